@@ -38,27 +38,27 @@ std::string uuid_digits_of(CUdevice device) {
 }
 
 /// Whether this process would join an MPS server, which holds a card in order to share it.
-bool uses_mps(CUdevice device) {
-  constexpr auto kMpsEnabled = static_cast<CUdevice_attribute>(133);  // Known since CUDA 12.3.
+bool uses_mps(CUdevice device, const std::vector<GpuHolder>& holders) {
+  constexpr auto kMpsEnabled = static_cast<CUdevice_attribute>(133);
   int value = 0;
-  return driver().cuDeviceGetAttribute(&value, kMpsEnabled, device) == CUDA_SUCCESS && value != 0;
+  if (driver().cuDeviceGetAttribute(&value, kMpsEnabled, device) == CUDA_SUCCESS) return value != 0;
+  // Before CUDA 12.3 the driver cannot tell, but it lists the server.
+  return std::ranges::any_of(holders, [](const GpuHolder& holder) {
+    return holder.process.starts_with("nvidia-cuda-mps");
+  });
 }
 
-Gpu::Mode mode_of(CUdevice device) {
+Gpu::Mode mode_of(CUdevice device, const std::vector<GpuHolder>& holders) {
   switch (attribute_of(device, CU_DEVICE_ATTRIBUTE_COMPUTE_MODE)) {
     case CU_COMPUTEMODE_DEFAULT: return Gpu::Mode::shared;
     case CU_COMPUTEMODE_PROHIBITED: return Gpu::Mode::prohibited;
-    default: return uses_mps(device) ? Gpu::Mode::shared : Gpu::Mode::exclusive;
+    default: return uses_mps(device, holders) ? Gpu::Mode::shared : Gpu::Mode::exclusive;
   }
 }
 
 /// In a container NVML's process numbers are the host's, so the driver is asked who we are.
 bool is_held_by_another(CUdevice device, const std::vector<GpuHolder>& holders) {
-  // A driver that cannot tell `uses_mps` still lists the server.
-  const auto shares = [](const GpuHolder& holder) {
-    return holder.process.starts_with("nvidia-cuda-mps");
-  };
-  if (holders.empty() || std::ranges::any_of(holders, shares)) return false;
+  if (holders.empty()) return false;
   unsigned flags = 0;
   int is_ours = 0;
   check(driver().cuDevicePrimaryCtxGetState(device, &flags, &is_ours));
@@ -95,7 +95,7 @@ Gpu visible_gpu(int index, const std::vector<Gpu>& managed) {
   gpu.architecture = 10 * attribute_of(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
                      attribute_of(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
   gpu.total_bytes = total_bytes;
-  gpu.mode = mode_of(device);
+  gpu.mode = mode_of(device, gpu.holders);
   gpu.busy = gpu.mode == Gpu::Mode::exclusive && is_held_by_another(device, gpu.holders);
   gpu.problem = problem_of(gpu);
   return gpu;

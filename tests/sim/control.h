@@ -25,10 +25,10 @@
 //                         another process uses then refuses a context, with error 46.
 //   WEFT_SIM_PROHIBITED   Likewise for prohibited mode, in which it always does.
 //   WEFT_SIM_MPS          Likewise for an MPS server, which lets processes share an exclusive card.
-//   WEFT_SIM_MIG          Likewise for being the one MIG instance of a card that CUDA does not
-//   show. WEFT_SIM_OTHERS       A file with a line "GPU PID MIB LOAD" for each other process on a
-//   card,
-//                         with its load in percent. It is read at each query, and may be missing.
+//                         With 2 the driver cannot tell of it, as before CUDA 12.3.
+//   WEFT_SIM_MIG          Likewise for being the one MIG instance of a card hidden from CUDA.
+//   WEFT_SIM_OTHERS       A file, read at each query, with a line "GPU PID MIB LOAD" for each other
+//                         process on a card. LOAD is in percent. The file may be missing.
 //   WEFT_SIM_DRIVER       What cuDriverGetVersion gives. Default 13000, which NVML calls 580.65.06.
 //   WEFT_SIM_INIT_ERROR   What cuInit returns, such as 803. Default 0.
 //   WEFT_SIM_CUDNN        What cudnnGetVersion gives. Default: the version of the headers.

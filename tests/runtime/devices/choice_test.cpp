@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 #include <poll.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -203,6 +204,19 @@ TEST_CASE("a prohibited card is never chosen, and an exclusive one is shared thr
   const Job first(DeviceWish{});
   CHECK(first.next() == "gpu:2");
   CHECK(chosen(needing(1, "gpu:2", /*wait=*/true)) == "gpu:2");
+}
+
+TEST_CASE("with a driver that cannot tell of MPS, its server is known by its name") {
+  const SimulatedMachine machine(3, {{"WEFT_SIM_EXCLUSIVE", "1"}, {"WEFT_SIM_MPS", "2,2,0"}});
+  const Job server([](const Say& say) {
+    prctl(PR_SET_NAME, "nvidia-cuda-mps-server");
+    say(std::to_string(getpid()));
+    return nullptr;
+  });
+  machine.set_others(fmt::format("0 1 30 0\n1 {0} 30 0\n2 {0} 30 0\n", server.next()));
+  check_refused({.list = "gpu:0"}, {"exclusive mode"});
+  CHECK(chosen("gpu:1") == "gpu:1");
+  check_refused({.list = "gpu:2"}, {"exclusive mode"});  // Its server is another user's.
 }
 
 TEST_CASE("a MIG instance is chosen by its UUID, or by its free memory") {

@@ -92,6 +92,7 @@ Settings::Settings()
          .exclusive = number_of("WEFT_SIM_EXCLUSIVE", 0, index) != 0,
          .prohibited = number_of("WEFT_SIM_PROHIBITED", 0, index) != 0,
          .has_mps = number_of("WEFT_SIM_MPS", 0, index) != 0,
+         .hides_mps = number_of("WEFT_SIM_MPS", 0, index) == 2,
          .is_mig_instance = number_of("WEFT_SIM_MIG", 0, index) != 0});
   }
 }

@@ -16,6 +16,7 @@ struct Card {
   bool exclusive = false;
   bool prohibited = false;
   bool has_mps = false;
+  bool hides_mps = false;
   bool is_mig_instance = false;
 
   std::string name() const;

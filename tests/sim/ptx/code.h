@@ -38,6 +38,7 @@ struct Instruction {
   uint64_t immediate = 0;          ///< An address's offset, or a branch's target.
   Flow flow = Flow::next;
   Guard guard = Guard::none;
+  bool is_incoherent = false;  ///< A load with .nc.
   Slot predicate = 0;
   int line = 0;
 };

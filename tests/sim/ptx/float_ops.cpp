@@ -13,7 +13,6 @@ namespace {
 /// The modifiers that an instruction takes, beside .ftz.
 enum class Form : uint8_t {
   exact,              ///< None.
-  may_round,          ///< .sat, and a rounding mode if it is not to be the nearest.
   must_round,         ///< .sat, and a rounding mode.
   rounded_or_approx,  ///< A rounding mode or .approx.
   approx,
@@ -27,7 +26,8 @@ void decode_float(Decoder& decoder, Form form, size_t arity, Function function) 
   const Type type = decoder.type(approximates ? "f32" : "f32 f64");
   const bool rounds = form != Form::exact && !approximates;
   const auto rounding = rounds ? accept_rounding(decoder) : std::nullopt;
-  if (rounds && !rounding && form != Form::may_round) decoder.reject("expected a rounding mode");
+  // Without one, ptxas may fuse a product with a sum, and the result is no longer known.
+  if (rounds && !rounding) decoder.reject("expected a rounding mode");
   const bool flushes = type == kF32 && decoder.accept("ftz");
   const bool saturates = type == kF32 && rounds && !may_approximate && decoder.accept("sat");
 
@@ -103,9 +103,9 @@ void decode_copysign(Decoder& decoder) {
 
 Opcodes float_opcodes() {
   return {
-      {"add", opcode<Form::may_round, 2, kAdd>},
-      {"sub", opcode<Form::may_round, 2, kSubtract>},
-      {"mul", opcode<Form::may_round, 2, kMultiply>},
+      {"add", opcode<Form::must_round, 2, kAdd>},
+      {"sub", opcode<Form::must_round, 2, kSubtract>},
+      {"mul", opcode<Form::must_round, 2, kMultiply>},
       {"fma", opcode<Form::must_round, 3, kFma>},
       {"mad", opcode<Form::must_round, 3, kFma>},
       {"div", decode_div},

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <stdexcept>
 #include <type_traits>
 #include <utility>
@@ -36,6 +37,10 @@ void map_lanes(const Instruction& instruction, Warp& warp, Mask active) {
       results[lane] = Function{}(warp.at<Arguments>(instruction.operands[Index + 1])[lane]...);
     }
   }(std::index_sequence_for<Arguments...>{});
+  if constexpr (std::is_same_v<Result, float>) {
+    // A card computes only this NaN, which careless rounding to 16 bits turns into a zero.
+    for (float& x : results) x = std::isnan(x) ? std::bit_cast<float>(0x7FFFFFFF) : x;
+  }
   warp.write(instruction.operands[0], results, active);
 }
 

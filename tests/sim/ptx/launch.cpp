@@ -93,6 +93,7 @@ class Launch {
       shared_.start_block();
       for (bool first = true; run_to_barrier(first); first = false) shared_.pass_barrier();
     }
+    global_.check_coherence();
   }
 
  private:

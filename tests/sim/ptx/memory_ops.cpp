@@ -1,5 +1,6 @@
 // ld, st and cvta.
 
+#include <algorithm>
 #include <cstring>
 
 #include "decoder.h"
@@ -65,14 +66,26 @@ template <bool Stores>
     std::byte* memory = warp.global->access(address, value.size());
     std::memcpy(Stores ? memory : value.data(), Stores ? value.data() : memory, value.size());
   } else if (Stores) {
-    warp.shared->store(address, value, warp.index);
+    warp.shared->store(address, value, SharedMemory::thread_at(warp.index, lane));
   } else {
-    warp.shared->load(address, value, warp.index);
+    warp.shared->load(address, value, SharedMemory::thread_at(warp.index, lane));
   }
+}
+
+void note_reach(const Instruction& instruction, const Warp& warp, Mask active, size_t bytes) {
+  const uint64_t* bases = warp.at<uint64_t>(instruction.operands[kAddress]);
+  uint64_t first = UINT64_MAX;
+  uint64_t last = 0;
+  for_each_lane(active, [&](size_t lane) {
+    first = std::min(first, bases[lane] + instruction.immediate);
+    last = std::max(last, bases[lane] + instruction.immediate);
+  });
+  warp.global->note(instruction, first, last + bytes - 1);
 }
 
 template <class T, size_t Count>
 void load(const Instruction& instruction, Warp& warp, Mask active) {
+  if (instruction.is_incoherent) note_reach(instruction, warp, active, sizeof(T) * Count);
   Lanes<std::array<T, Count>> values;
   if (const Gather<sizeof(T) * Count> gather(instruction, warp, active); gather) {
     for (size_t lane = 0; lane < kLanes; ++lane) {
@@ -96,6 +109,8 @@ void load(const Instruction& instruction, Warp& warp, Mask active) {
 
 template <class T, size_t Count>
 void store(const Instruction& instruction, Warp& warp, Mask active) {
+  if (static_cast<Space>(instruction.operands[kSpace]) == Space::global)
+    note_reach(instruction, warp, active, sizeof(T) * Count);
   Lanes<std::array<T, Count>> values;
   for (size_t lane = 0; lane < kLanes; ++lane) {
 #pragma GCC unroll 4
@@ -131,7 +146,7 @@ const Operand& address_operand(const Decoder& decoder, size_t index) {
 
 void decode_access(Decoder& decoder, bool stores) {
   const auto space = static_cast<Space>(decoder.accept_one({"global", "shared"}).value_or(2));
-  if (space == Space::global && !stores) decoder.accept("nc");
+  const bool is_incoherent = space == Space::global && !stores && decoder.accept("nc");
   const size_t count = decoder.accept("v4") ? 4 : decoder.accept("v2") ? 2 : 1;
   const Type type = decoder.type(kMemoryTypes);
   const Handler handler = with_type(kAllBits, type.as_bits(), [&]<class T>(T) {
@@ -161,6 +176,7 @@ void decode_access(Decoder& decoder, bool stores) {
   slots[kSpace] = static_cast<Slot>(space);
   Instruction& instruction = decoder.emit(handler, {});
   instruction.operands = slots;
+  instruction.is_incoherent = is_incoherent;
   instruction.immediate = address.value;
 }
 

@@ -36,6 +36,23 @@ std::byte* GlobalMemory::access(uint64_t address, size_t bytes) {
   return block.bytes.data() + (address - block.address);
 }
 
+void GlobalMemory::note(const Instruction& instruction, uint64_t first, uint64_t last) {
+  Reach& reach = reaches_[&instruction];
+  reach = {std::min(reach.first, first), std::max(reach.last, last)};
+}
+
+void GlobalMemory::check_coherence() const {
+  for (const auto& [store, written] : reaches_) {
+    if (store->is_incoherent) continue;
+    for (const auto& [load, read] : reaches_) {
+      if (!load->is_incoherent || read.first > written.last || written.first > read.last) continue;
+      throw Fault(
+          Fault::Kind::launch_failed,
+          fmt::format("PTX line {} reads with .nc where line {} stores", load->line, store->line));
+    }
+  }
+}
+
 void GlobalMemory::bring_to_front(uint64_t address) {
   auto* found = std::ranges::find_if(recent_, [&](const Memory::Block& block) {
     return address - block.address < block.bytes.size();
@@ -68,23 +85,22 @@ size_t SharedMemory::locate(uint64_t address, size_t bytes) const {
   return array.offset + (address - array.address);
 }
 
-void SharedMemory::load(uint64_t address, std::span<std::byte> value, uint32_t warp) const {
+void SharedMemory::load(uint64_t address, std::span<std::byte> value, Thread thread) const {
   size_t offset = locate(address, value.size());
   for (std::byte& byte : value) {
-    const bool settled = writers_[offset] == 0 || (writers_[offset] >> warp & 1) != 0;
+    const bool settled = writers_[offset] == 0 || (writers_[offset] & thread) == thread;
     byte = settled ? bytes_[offset] : std::byte{kPoisonByte};
     ++offset;
   }
 }
 
-void SharedMemory::store(uint64_t address, std::span<const std::byte> value, uint32_t warp) {
+void SharedMemory::store(uint64_t address, std::span<const std::byte> value, Thread thread) {
   size_t offset = locate(address, value.size());
-  const Mask self = Mask{1} << warp;
   for (const std::byte byte : value) {
-    // Warps may race to store the same value, but nothing says which of two values would win.
-    const bool contested = (writers_[offset] & ~self) != 0 && bytes_[offset] != byte;
+    // Threads may race to store the same value, but nothing says which of two values would win.
+    const bool contested = (writers_[offset] & ~thread) != 0 && bytes_[offset] != byte;
     bytes_[offset] = contested ? std::byte{kPoisonByte} : byte;
-    writers_[offset++] |= self;
+    writers_[offset++] |= thread;
   }
 }
 

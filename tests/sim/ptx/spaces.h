@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unordered_map>
+
 #include "code.h"
 #include "module.h"
 
@@ -27,17 +29,34 @@ class GlobalMemory {
 
   std::byte* access(uint64_t address, size_t bytes);
 
+  /// Notes that a store, or an incoherent load, has reached these addresses and some between them.
+  void note(const Instruction& instruction, uint64_t first, uint64_t last);
+  /// Such a load may miss what its own launch stores, so this throws if they have met.
+  void check_coherence() const;
+
  private:
+  struct Reach {
+    uint64_t first = UINT64_MAX;
+    uint64_t last = 0;
+  };
+
   void bring_to_front(uint64_t address);
 
   Memory& memory_;
   std::array<Memory::Block, 8> recent_{};
+  std::unordered_map<const Instruction*, Reach> reaches_;
 };
 
-/// The shared memory of one block. What a warp stores is poison to the others until the next
+/// The shared memory of one block. What a thread stores is poison to the others until the next
 /// barrier, so a missing barrier shows whether the reader runs before the writer or after it.
 class SharedMemory {
  public:
+  /// A bit for its warp, and one for its lane.
+  using Thread = uint64_t;
+  static Thread thread_at(size_t warp, size_t lane) {
+    return Thread{1} << warp | Thread{1} << (kLanes + lane);
+  }
+
   /// The address of a kernel's array: far from the others, and no better aligned than it asked for.
   static uint64_t place(size_t index, uint32_t alignment) {
     return (index + 1) * kSpacing + alignment % kSpacing;
@@ -47,8 +66,8 @@ class SharedMemory {
 
   void start_block();
   void pass_barrier();
-  void load(uint64_t address, std::span<std::byte> value, uint32_t warp) const;
-  void store(uint64_t address, std::span<const std::byte> value, uint32_t warp);
+  void load(uint64_t address, std::span<std::byte> value, Thread thread) const;
+  void store(uint64_t address, std::span<const std::byte> value, Thread thread);
 
  private:
   static constexpr uint64_t kSpacing = 1 << 20;
@@ -63,7 +82,7 @@ class SharedMemory {
 
   std::vector<Array> arrays_;
   std::vector<std::byte> bytes_;
-  std::vector<Mask> writers_;  ///< For each byte, a bit for each warp that wrote since the barrier.
+  std::vector<Thread> writers_;  ///< For each byte, the bits of all that wrote since the barrier.
 };
 
 }  // namespace weft::sim::ptx

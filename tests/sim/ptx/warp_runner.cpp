@@ -69,6 +69,7 @@ void WarpRunner::follow(Path path) {
     } else if (instruction.flow == Flow::rendezvous) {
       meet({position_, active});
     } else if (instruction.flow == Flow::barrier) {
+      if (path.lanes != 0) fail_deadlock(instruction);
       add(at_barrier_, {position_, active});
     } else {
       // Nobody waits for a lane that has exited.

@@ -21,7 +21,9 @@ int attribute_of(const Gpu& gpu, CUdevice_attribute attribute) {
     case CU_DEVICE_ATTRIBUTE_COMPUTE_MODE:
       if (gpu.prohibited) return CU_COMPUTEMODE_PROHIBITED;
       return gpu.exclusive ? CU_COMPUTEMODE_EXCLUSIVE_PROCESS : CU_COMPUTEMODE_DEFAULT;
-    case CU_DEVICE_ATTRIBUTE_MPS_ENABLED: return gpu.has_mps ? 1 : 0;
+    case CU_DEVICE_ATTRIBUTE_MPS_ENABLED:
+      if (gpu.hides_mps) reject(CUDA_ERROR_INVALID_VALUE, "this driver cannot tell of MPS");
+      return gpu.has_mps ? 1 : 0;
     case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: return 132;
     case CU_DEVICE_ATTRIBUTE_WARP_SIZE: return 32;
     case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK: return 1024;

@@ -78,6 +78,7 @@ TEST_CASE("a barrier or shuffle that a live thread never reaches is a fault") {
   };
   check_fault(apart(32, "bar.sync 0", "bar.sync 0"), kFailed, "never reach the barrier on line 12");
   check_fault(apart(40, "bar.sync 0", "barrier.sync 0"), kFailed, "never reach the barrier");
+  check_fault(apart(8, "bar.sync 0", "ret"), kFailed, "never reach the barrier");
   check_fault(apart(8, "shfl.sync.idx.b32 %r0, %t, 0, 31, -1", "bar.sync 0"), kFailed,
               "never reach the shuffle");
   check_fault([] { run("bar.warp.sync 1;", 2); }, kFailed, "lane 1 is not in its own member mask");

@@ -129,7 +129,8 @@ TEST_CASE("each comparison holds for its own outcomes") {
 
 TEST_CASE("float arithmetic rounds once, in the mode that it names") {
   check_cases("%f0",
-              {{"add.f32 %f0, 0f3F800000, 0f30000000", 0x3F800000},
+              {{"add.rn.f32 %f0, 0f3F800000, 0f30000000", 0x3F800000},
+               {"add.rn.f32 %f0, 0fFFC00001, 0f3F800000", 0x7FFFFFFF},
                {"add.rp.f32 %f0, 0f3F800000, 0f30000000", 0x3F800001},
                {"sub.rz.f32 %f0, 0f3F800000, 0f30000000", 0x3F7FFFFF},
                {"fma.rn.f32 %f0, 0f3F800001, 0f3F800001, 0fBF800002", bits(0x1p-46F)},
@@ -138,10 +139,10 @@ TEST_CASE("float arithmetic rounds once, in the mode that it names") {
                {"fma.rm.f32 %f0, 0fB0000000, 0f3F800000, 0f3F800000", 0x3F7FFFFF},
                {"add.rm.f32 %f0, %f1, %f1; div.rn.f32 %f0, 0f3F800000, 0f40400000", 0x3EAAAAAB},
                {"sqrt.rn.f32 %f0, 0f40000000", 0x3FB504F3},
-               {"mul.f32 %f0, 0f00800000, 0f3F000000", 0x00400000},
-               {"mul.ftz.f32 %f0, 0f80800000, 0f3F000000", 0x80000000},
-               {"mul.ftz.f32 %f0, 0f00400000, 0f41000000", 0},
-               {"add.sat.f32 %f0, 0f3F800000, 0f3F800000", bits(1)},
+               {"mul.rn.f32 %f0, 0f00800000, 0f3F000000", 0x00400000},
+               {"mul.rn.ftz.f32 %f0, 0f80800000, 0f3F000000", 0x80000000},
+               {"mul.rn.ftz.f32 %f0, 0f00400000, 0f41000000", 0},
+               {"add.rn.sat.f32 %f0, 0f3F800000, 0f3F800000", bits(1)},
                {"ex2.approx.ftz.f32 %f0, 0f40400000", bits(8)},
                {"lg2.approx.f32 %f0, 0f41000000", bits(3)},
                {"rcp.approx.ftz.f32 %f0, 0f40800000", bits(0.25)},
@@ -157,7 +158,7 @@ TEST_CASE("float arithmetic rounds once, in the mode that it names") {
 
 TEST_CASE("a kernel neither sees nor changes its caller's rounding mode") {
   std::fesetround(FE_UPWARD);
-  const uint64_t sum = evaluate("add.f32 %f0, 0f3F800000, 0f30000000", "%f0");
+  const uint64_t sum = evaluate("add.rn.f32 %f0, 0f3F800000, 0f30000000", "%f0");
   CHECK(std::fegetround() == FE_UPWARD);
   std::fesetround(FE_TONEAREST);
   CHECK(sum == bits(1));

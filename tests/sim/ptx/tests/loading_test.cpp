@@ -40,12 +40,13 @@ TEST_CASE("what is unknown or ill-typed is refused at load, with its line") {
   check("ret; atom.global.add.u32 %r0, [%mine], 1;", "unknown instruction");
   check("add.cc.u32 %r0, %r0, 1;", "unknown modifier '.cc'");
   check("add.rn.rz.f32 %f0, %f0, %f0;", "unknown modifier '.rz'");
-  check("add.ftz.f64 %d0, %d0, %d0;", "unknown modifier '.ftz'");
+  check("add.rn.ftz.f64 %d0, %d0, %d0;", "unknown modifier '.ftz'");
   check("ld.local.u32 %r0, [%x0];", "unknown modifier '.local'");
   check("st.global.nc.u32 [%x0], %r0;", "unknown modifier '.nc'");
   check(".local .b8 depot[4];", "unknown directive '.local'");
   check("add.b32 %r0, %r0, 1;", "expected one of the types");
   check("fma.f32 %f0, %f0, %f0, %f0;", "rounding mode");
+  check("mul.f32 %f0, %f0, %f0;", "rounding mode");
   check("cvt.s32.f32 %r0, %f0;", "rounding mode");
   check("setp.ltu.s32 %p0, %r0, %r0;", "expected a modifier");
   check("add.u32 %r0, %r0;", "expected 3 operands");

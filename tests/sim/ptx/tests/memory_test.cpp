@@ -41,6 +41,21 @@ TEST_CASE("shared memory starts as poison in every block") {
              [](uint32_t) { return kPoison; });
 }
 
+TEST_CASE("even within a warp, a store to shared memory needs a barrier") {
+  const std::string store = "setp.eq.u32 %p0, %t, 0; @%p0 st.shared.u32 [tile], 5;";
+  const std::string load = "ld.shared.u32 %r0, [tile];";
+  CHECK(run(store + load, 2) == std::vector<uint32_t>{5, kPoison});
+  CHECK(run(store + "bar.sync 0;" + load, 2) == std::vector<uint32_t>{5, 5});
+}
+
+TEST_CASE("a launch may not store where it reads with .nc") {
+  Words words(2);
+  const std::string load = "ld.global.nc.u32 %r0, [%base];";
+  run_on(words, kernel_with(load + "st.global.u32 [%base+4], %r0;"), {});
+  check_fault([&] { run_on(words, kernel_with(load + "st.global.u8 [%base+3], %r0;"), {}); },
+              Fault::Kind::launch_failed, ".nc");
+}
+
 TEST_CASE("the launch sizes an external shared array") {
   std::string text =
       kernel_with("st.shared.u32 [more+4], 3; ld.shared.u32 %r0, [more+4]; st.u32 [%mine], %r0;");
