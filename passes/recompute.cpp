@@ -8,6 +8,7 @@
 #include "weft/ir/rewrite.h"
 #include "weft/passes/lower/step_writer.h"
 #include "weft/passes/passes.h"
+#include "weft/passes/support/block_loops.h"
 #include "weft/passes/support/eviction.h"
 #include "weft/runtime/profile/step_time.h"
 #include "weft/support/math.h"
@@ -24,9 +25,10 @@ int64_t bytes_of(const Value& value) { return round_up(value.type().bytes(), run
 /// A graph's nodes as the tasks of one device.
 class Tasks {
  public:
-  /// `is_serial` within a parallel loop.
-  Tasks(const Graph& graph, const Job& job, size_t device, bool is_serial = false)
-      : graph_(graph), job_(job), device_(device), is_serial_(is_serial) {
+  /// The graph is inside `depth` loops, and `is_serial` if one of those is parallel.
+  Tasks(const Graph& graph, const Job& job, size_t device, int64_t depth = 0,
+        bool is_serial = false)
+      : graph_(graph), job_(job), device_(device), depth_(depth), is_serial_(is_serial) {
     for (const Value& output : graph.outputs()) lasting_.insert(behind_reshapes(output));
     for (const NodePtr& node : graph.nodes()) {
       if (node->op == Op::assign) lasting_.insert(behind_reshapes(node->operands[0]));
@@ -124,8 +126,9 @@ class Tasks {
 
   void describe_loop(const Node& node, Workload::Task& task) const {
     const Loop loop(node);
-    const Tasks body(*node.region, job_, device_, is_serial_ || loop.is_parallel);
-    task.scratch_bytes = body.peak_bytes() * (loop.is_parallel ? loop.count : 1);
+    const bool is_parallel = runs_in_parallel(node, job_.devices[device_], depth_);
+    const Tasks body(*node.region, job_, device_, depth_ + 1, is_serial_ || is_parallel);
+    task.scratch_bytes = body.peak_bytes() * (is_parallel ? loop.count : 1);
     task.time = static_cast<double>(loop.count) * body.workload_.time();
     if (!runtime::is_gpu(job_.devices[device_])) return;  // It reads its sequences in place.
     for (const Loop::Binding& sequence : loop.sequences)
@@ -170,6 +173,7 @@ class Tasks {
   const Graph& graph_;
   const Job& job_;
   size_t device_;
+  int64_t depth_;
   bool is_serial_;
   ValueSet lasting_;            ///< Outputs and new state, which kernels write to their places.
   std::vector<NodePtr> nodes_;  ///< Of the tasks: all but the views.

@@ -7,6 +7,7 @@
 #include "weft/ir/ops/loop.h"
 #include "weft/passes/lower/step_writer.h"
 #include "weft/passes/passes.h"
+#include "weft/passes/support/block_loops.h"
 
 namespace weft::passes {
 namespace {
@@ -78,9 +79,7 @@ Slice StepWriter::fixed_slice_of(const Value& value, const Node& loop) {
 void StepWriter::write_loop(const NodePtr& node) {
   Loop loop(*node);
   const int64_t device = device_of(*node);
-  // A device takes part in one exchange at a time.
-  loop.is_parallel = loop.is_parallel && !is_gpu(devices_[device]) && depth_ == 0 &&
-                     !node->region->contains(Op::all_reduce);
+  loop.is_parallel = runs_in_parallel(*node, devices_[device], depth_);
   const std::string label = label_of(*node);
   const Values results = results_of(node);
   for (size_t i = 0; i < loop.carries.size(); ++i) {

@@ -1,6 +1,7 @@
 #include "weft/passes/support/block_loops.h"
 
 #include "weft/ir/build.h"
+#include "weft/runtime/program.h"
 
 namespace weft::passes {
 namespace {
@@ -31,6 +32,12 @@ Value total_of(const Value& stack, Reduction reduction) {
 }
 
 }  // namespace
+
+bool runs_in_parallel(const Node& node, const std::string& device, int64_t depth) {
+  // A device takes part in one exchange at a time.
+  return Loop(node).is_parallel && !runtime::is_gpu(device) && depth == 0 &&
+         !node.region->contains(Op::all_reduce);
+}
 
 BlockLoops::BlockLoops(int64_t shares, int64_t turns)
     : shares_(shares, /*reverse=*/false), turns_(turns, /*reverse=*/false) {

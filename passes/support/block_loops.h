@@ -8,6 +8,9 @@ namespace weft::passes {
 /// The layer that such loops are charged to.
 inline constexpr const char* kBlocksLayer = "micro_batches";
 
+/// Whether the iterations of the loop `node` run at once, inside `depth` other loops on `device`.
+bool runs_in_parallel(const ir::Node& node, const std::string& device, int64_t depth);
+
 /// Runs one body for each of `shares * turns` blocks: a parallel loop over the shares, around a
 /// loop over a share's turns. A loop that would run once is left out.
 class BlockLoops {
