@@ -30,11 +30,13 @@ class Graph {
   bool contains(Op op) const;
 
  private:
+  struct Users;
+
   std::string name_;
   Values inputs_;
   Values outputs_;
   std::vector<NodePtr> nodes_;
-  ValueMap<std::vector<NodePtr>> users_;
+  std::shared_ptr<Users> users_;  ///< Copies share it, and the first to ask fills it.
 };
 
 /// The graphs of one program, which share their state by name.

@@ -36,9 +36,7 @@ class Value {
   bool operator==(const Value&) const = default;
 
   struct Hash {
-    size_t operator()(const Value& value) const {
-      return std::hash<NodePtr>{}(value.node_) + value.index_;
-    }
+    size_t operator()(const Value& value) const;
   };
 
  private:
@@ -109,6 +107,11 @@ struct Node : NodeSpec {
 };
 
 inline const TensorType& Value::type() const { return node_->types[index_]; }
+
+// By serial, so that a walk through a large graph is one through neighbouring buckets.
+inline size_t Value::Hash::operator()(const Value& value) const {
+  return (value ? value->serial : 0) + (value.index_ << 32);
+}
 
 /// Checks and makes a node; returns its results. An error names the op, the layer and the line.
 Values make(NodeSpec spec);

@@ -41,12 +41,15 @@ Rule on_loop_bodies(std::function<Graph(const Graph&)> transform) {
 Rewriter::Rewriter(const Graph& graph) : Rewriter(graph, clone_inputs(graph)) {}
 
 Rewriter::Rewriter(const Graph& graph, Values arguments)
-    : graph_(graph), arguments_(std::move(arguments)) {
+    : graph_(graph),
+      arguments_(std::move(arguments)),
+      replacements_(graph.nodes().size(), pool_.get()) {
   for (size_t i = 0; i < graph.inputs().size(); ++i) replace(graph.inputs()[i], arguments_.at(i));
 }
 
 Values Rewriter::operator[](const Values& old) const {
   Values replaced;
+  replaced.reserve(old.size());
   for (const Value& value : old) replaced.push_back((*this)[value]);
   return replaced;
 }

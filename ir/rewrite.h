@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <memory_resource>
 
 #include "weft/ir/graph.h"
 
@@ -43,7 +44,10 @@ class Rewriter {
   const Graph& graph_;
   Values arguments_;
   Values effects_;
-  ValueMap<Value> replacements_;
+  /// Keeps the entries side by side, and out of the heap that the new nodes come from.
+  std::unique_ptr<std::pmr::memory_resource> pool_ =
+      std::make_unique<std::pmr::monotonic_buffer_resource>();
+  std::pmr::unordered_map<Value, Value, Value::Hash> replacements_;
 };
 
 /// `graph` with `rule` applied to every node outside regions.
