@@ -25,7 +25,7 @@ Trainer zoo_trainer(const std::string& name, const std::string& devices, const D
 }
 
 void time_steps(Trainer trainer) {
-  if (rank() != 0) return trainer.time_steps([](double /*seconds*/) { return true; });
+  if (this_rank() != 0) return trainer.time_steps([](double /*seconds*/) { return true; });
   bench::Turns turns;
   if (turns.begin()) trainer.time_steps([&](double /*seconds*/) { return turns.end_step(); });
 }

@@ -60,7 +60,7 @@ Json plan_json(const runtime::Program& program, const Estimates& estimates) {
 }  // namespace
 
 void show_plan(const RunArguments& arguments, const OpenJob& open) {
-  if (rank() != 0) return;
+  if (this_rank() != 0) return;
   if (!arguments.output.empty()) {
     runtime::check_writable(arguments.output);
     refuse_to_overwrite_input(arguments, "--html");

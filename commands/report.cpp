@@ -22,13 +22,13 @@ void add(Json& object, const Metrics& metrics, const std::string& prefix = "") {
 }  // namespace
 
 void print(std::string_view text) {
-  if (rank() != 0) return;
+  if (this_rank() != 0) return;
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0)
     runtime::fail_io("write", "standard output", errno);
 }
 
 void print_aside(std::string_view text) {
-  if (rank() == 0) std::fwrite(text.data(), 1, text.size(), stderr);
+  if (this_rank() == 0) std::fwrite(text.data(), 1, text.size(), stderr);
 }
 
 void report(const Epoch& epoch, bool as_json) {

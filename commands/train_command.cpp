@@ -9,6 +9,7 @@
 #include "weft/runtime/files/io.h"
 #include "weft/runtime/files/weights_file.h"
 #include "weft/runtime/ranks/ranks.h"
+#include "weft/support/message.h"
 
 namespace weft::cli {
 namespace {
@@ -93,7 +94,7 @@ fs::path trace_path(const RunArguments& arguments) {
   const bool is_in_folder =
       !folder.empty() && fs::absolute(path).lexically_normal() ==
                              fs::absolute(folder / path.filename()).lexically_normal();
-  if (arguments.profile && !is_in_folder && rank() == 0) runtime::check_writable(path);
+  if (arguments.profile && !is_in_folder && this_rank() == 0) runtime::check_writable(path);
   return path;
 }
 
@@ -134,6 +135,9 @@ void train(const RunArguments& arguments, const OpenJob& open) {
     print_aside(fmt::format("\n{}\nThe trace is {}; ui.perfetto.dev opens it.\n",
                             to_string(profile), trace.string()));
   }
+  if (history.ending == Ending::interrupted && arguments.callbacks.folder().empty() &&
+      this_rank() == 0)
+    print_message("nothing was saved; with --out, a run can be resumed");
   if (history.signal != 0) throw Signalled{history.signal};
   if (!reporter.failure.empty()) {
     fail_run("{}; the run went on, and is saved in {}", reporter.failure,

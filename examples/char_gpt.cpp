@@ -30,7 +30,7 @@ std::string continued(const nn::Model& model, std::string text, int count) {
   auto draw = compile([&](const Tensor& context) {
     const Tensor logits = slice(model(context), 1, kContext - 1, kContext) / kTemperature;
     // With this noise, each logit is the largest as often as its softmax says.
-    return argmax(logits - log(-log(random_uniform(logits.shape()))));
+    return argmax(logits - log(-log(random_uniform(logits.shape()))), -1);
   });
   for (int i = 0; i < count; ++i) {
     const Array context({1, kContext}, std::vector<uint8_t>(text.end() - kContext, text.end()));

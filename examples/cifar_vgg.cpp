@@ -22,7 +22,7 @@ int main(int argc, char** argv) try {
                 .callbacks = {EarlyStopping{.patience = 10}, TensorBoard{folder + "/tensorboard"},
                               Checkpoint{.folder = folder, .resume = true}},
                 .handle_signals = true});
-  if (rank() == 0) std::cout << to_string(run_status(folder));
+  if (this_rank() == 0) std::cout << to_string(run_status(folder));
   return history.signal == 0 ? 0 : 128 + history.signal;
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';

@@ -25,7 +25,7 @@ int main(int argc, char** argv) try {
   trainer.fit(train, {.epochs = epochs, .validation = test});
 
   std::cout << "test: " << trainer.evaluate(test) << '\n';
-  std::cout << "predicted: " << argmax(trainer.predict(test.x.rows(0, 10))) << '\n';
+  std::cout << "predicted: " << argmax(trainer.predict(test.x.rows(0, 10)), -1) << '\n';
   std::cout << "labels:    " << test.y.rows(0, 10) << '\n';
   trainer.save("quick_start.weft");
 } catch (const std::exception& error) {

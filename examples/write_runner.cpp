@@ -36,7 +36,7 @@ int main() try {
   std::cout << trainer.evaluate(points) << '\n';
 
   // It has the weights as they are now, and trains on with this schedule.
-  write_runner(net, options, "rings", {.fit = {.callbacks = {CosineDecay{}}}});
+  write_runner(trainer, "rings", {.fit = {.callbacks = {CosineDecay{}}}});
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 1;

@@ -34,6 +34,10 @@ struct FetchOptions {
 std::map<std::string, Array> fetch(const nn::Module& model, const TrainOptions& options,
                                    const Dataset& data, const std::vector<std::string>& names,
                                    const FetchOptions& how = {});
+/// From `recipe_of(trainer)`, so with the class names and statistics that `fit` found.
+std::map<std::string, Array> fetch(const Trainer& trainer, const Dataset& data,
+                                   const std::vector<std::string>& names,
+                                   const FetchOptions& how = {});
 
 /// Something that `fetch` can give.
 struct TensorName {

@@ -10,7 +10,7 @@ namespace {
 using namespace frontend;
 
 Tensor classes_of(const Tensor& labels, const Tensor& predictions) {
-  return class_labels(are_distributions(labels, predictions) ? argmax(labels) : labels,
+  return class_labels(are_distributions(labels, predictions) ? argmax(labels, -1) : labels,
                       predictions);
 }
 
@@ -19,7 +19,7 @@ Tensor classes_of(const Tensor& labels, const Tensor& predictions) {
 Tensor accuracy(const Arg& predictions, const Arg& labels) {
   const CallSite site(predictions.where);
   const Tensor classes = classes_of(labels, predictions);
-  return cast(equal(argmax(predictions), classes), DType::f32);
+  return cast(equal(argmax(predictions, -1), classes), DType::f32);
 }
 
 Tensor TopKAccuracy::operator()(const Arg& predictions, const Arg& labels) const {

@@ -10,7 +10,8 @@ namespace weft {
 
 /// What losses and metrics are: a function that gives a value for each sample, step or element, in
 /// the shape of the first axes of `predictions`. Weights and masks then apply to those values. One
-/// number for the whole batch will do too, but nothing applies to that.
+/// number for the whole batch will do too, but nothing applies to that. The predictions come first,
+/// as in PyTorch; Keras has them second.
 using Comparison = std::function<Tensor(const Tensor& predictions, const Tensor& targets)>;
 
 /// 1 where the largest prediction is at the label, and elsewhere 0. Labels are class indices, or
@@ -41,7 +42,9 @@ struct Metric {
     requires requires(const Function& function) { function.name(); }
   Metric(const Function& function) : Metric(function.name(), function) {}
 
-  std::string name;  ///< In histories and logs, and for a callback's `monitor`.
+  /// In histories and logs, and for a callback's `monitor`. Those that start with "weft_" are
+  /// Weft's.
+  std::string name;
   Comparison function;
 };
 

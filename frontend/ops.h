@@ -63,7 +63,8 @@ Tensor cast(const Arg& x, DType dtype);
 /// `x`, as a constant to differentiation.
 Tensor stop_gradient(const Arg& x);
 
-// Activations, as in Keras. Each name can be a layer's `.activation`.
+// Activations, as in Keras. Each name can be a layer's `.activation`, and so has overloads where
+// others would have defaults.
 Tensor tanh(const Arg& x);
 Tensor sigmoid(const Arg& x);
 Tensor log_sigmoid(const Arg& x);
@@ -130,7 +131,7 @@ Tensor repeat(const Arg& x, int64_t count, int64_t axis);
 /// `table[indices]`, in f32. An index that is negative or too large gives NaN.
 Tensor take(const Arg& table, const Arg& indices);
 
-/// The axes that a reduction combines: one, several, or by default all.
+/// The axes that a reduction combines: one, several, or by default all. An empty Axes is none.
 struct Over {
   Over() = default;
   Over(int64_t axis) : axes(Axes{axis}) {}
@@ -154,8 +155,8 @@ Tensor max(const Arg& x, const Over& over = {}, bool keepdims = false);
 Tensor min(const Arg& x, const Over& over = {}, bool keepdims = false);
 /// `log(sum(exp(x)))`, without overflow.
 Tensor logsumexp(const Arg& x, const Over& over = {}, bool keepdims = false);
-/// The first position of the maximum, in i32.
-Tensor argmax(const Arg& x, int64_t axis = -1);
+/// The first position of the maximum along `axis`, in i32.
+Tensor argmax(const Arg& x, int64_t axis);
 /// Over the last axis.
 Tensor softmax(const Arg& x);
 Tensor softmax(const Arg& x, int64_t axis);
@@ -181,6 +182,15 @@ struct Size2D {
   int64_t columns;
 };
 
+/// An optional number or Size2D, which unlike std::optional takes `{rows, columns}`.
+template <class Size>
+struct OptionalSize : std::optional<Size> {
+  using std::optional<Size>::optional;
+  OptionalSize() = default;
+  OptionalSize(std::optional<Size> size) : std::optional<Size>(size) {}
+  OptionalSize(int64_t rows, int64_t columns) : std::optional<Size>(Size{rows, columns}) {}
+};
+
 /// `filters` are [rows, columns, in / groups, out].
 Tensor conv2d(const Arg& images, const Arg& filters, Size2D strides = 1,
               Padding padding = Padding::valid, Size2D dilation = 1, int64_t groups = 1);
@@ -188,7 +198,7 @@ Tensor conv2d(const Arg& images, const Arg& filters, Size2D strides = 1,
 /// `output_padding`, which is less than the stride, picks one by Keras's rule.
 Tensor conv2d_transpose(const Arg& images, const Arg& filters, Size2D strides = 1,
                         Padding padding = Padding::valid, Size2D dilation = 1,
-                        std::optional<Size2D> output_padding = {});
+                        OptionalSize<Size2D> output_padding = {});
 /// The maximum of each window of `size`.
 Tensor max_pool2d(const Arg& images, Size2D size, Size2D strides, Padding padding = Padding::valid);
 /// Padding does not count towards the mean.

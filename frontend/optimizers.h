@@ -24,13 +24,13 @@ struct Update {
 struct Clip {
   double value = 0;        ///< Of each element's magnitude.
   double norm = 0;         ///< Of each weight's gradient.
-  double global_norm = 0;  ///< Of all the gradients together.
+  double global_norm = 0;  ///< Of all the gradients together, as in PyTorch's `clip_grad_norm_`.
 };
 
 /// Before each step, takes `factor` times the learning rate off every weight. It is decoupled: the
 /// moments do not see it, as they would an L2 penalty.
 struct WeightDecay {
-  /// `except` names weights to leave alone, such as "bias".
+  /// `except` names weights to leave alone by the last part of their paths, such as "bias".
   WeightDecay(double factor = 0, std::vector<std::string> except = {})
       : factor(factor), except(std::move(except)) {}
 
@@ -107,7 +107,7 @@ concept UpdateRule = requires(const Rule& rule, const Update& update) {
 /// An update rule with its state. Copies share that state.
 class Optimizer {
  public:
-  /// Traces the update of all the variables at once.
+  /// For Weft itself: traces the update of all the variables at once.
   using Apply = std::function<void(const Variables& variables, const Tensors& gradients)>;
 
   /// With new state. Throws for a rate, a decay or a limit that is negative or not finite.
@@ -115,7 +115,7 @@ class Optimizer {
   Optimizer(const Rule& rule) : Optimizer(rule, settings_of(rule)) {
     rule_ = rule;
   }
-  /// `learning_rate` is the f32 number that `apply` reads.
+  /// For Weft itself. `learning_rate` is the f32 number that `apply` reads.
   Optimizer(Apply apply, Variable learning_rate)
       : apply_(std::move(apply)), learning_rate_(std::move(learning_rate)) {}
 

@@ -128,4 +128,10 @@ void write_runner(const nn::Module& model, const TrainOptions& options, const st
   runner::write_runner_file(path, runner::executable(), content);
 }
 
+void write_runner(const Trainer& trainer, const std::string& path, const RunnerOptions& wish) {
+  auto [model, options] = recipe_of(trainer);
+  if (!wish.gpu_counts.empty() || !wish.cpu_counts.empty()) options.devices.clear();
+  write_runner(model, options, path, wish);
+}
+
 }  // namespace weft

@@ -19,9 +19,10 @@ struct RunnerOptions {
 
 /// Writes one executable that trains, evaluates, predicts and benchmarks as `weft` does, and needs
 /// neither Weft nor a compiler. With `options.inference_only` it holds no training step.
-/// What `fit` learned of the data, such as class names and statistics, is in the trainer and not in
-/// the model: after `fit`, set `options.preprocessing = trainer.preprocessing()`.
 void write_runner(const nn::Module& model, const TrainOptions& options, const std::string& path,
                   const RunnerOptions& wish = {});
+/// Of `recipe_of(trainer)`. Use this one after `fit`, so that the runner knows the classes' names
+/// and the data's statistics.
+void write_runner(const Trainer& trainer, const std::string& path, const RunnerOptions& wish = {});
 
 }  // namespace weft

@@ -5,26 +5,56 @@
 #include "weft/frontend/model/plan_program.h"
 #include "weft/frontend/model/stored_model.h"
 #include "weft/frontend/model/traced_job.h"
+#include "weft/runtime/fit/live_model.h"
 #include "weft/runtime/ranks/ranks.h"
 
 namespace weft {
 
 using namespace frontend;
 
+namespace {
+
+/// `options` with those settings of `given` that a `.weft` file does not hold, but for debugging's.
+TrainOptions with_unsaved(TrainOptions options, const TrainOptions& given) {
+  options.phases = given.phases;
+  options.devices = given.devices;
+  options.memory = given.memory;
+  options.precision = given.precision;
+  options.seed = given.seed;
+  options.inference_only = given.inference_only;
+  options.host = given.host;
+  options.gpu = given.gpu;
+  options.announce = given.announce;
+  return options;
+}
+
+}  // namespace
+
 Trainer compile(const nn::Module& model, const TrainOptions& options) {
   auto [graphs, info, cells] = trace_job(model, options);
   Executable executable = Compilation::of(options, options.batch, rank_count()).build(graphs);
   store_batch(executable.program.batch, info.model);
   executable.program.training = std::move(info);
-  runtime::Refit on_resume = [compiler = executable.compiler](auto& session,
-                                                              const auto& arithmetic) {
+  const auto compiler = executable.compiler;
+  Trainer trainer(std::move(executable).start(std::move(cells), options.seed));
+  runtime::LiveModel& live = trainer.live_model();
+  live.refit = [compiler](auto& session, const auto& arithmetic) {
     refit(*compiler, session, arithmetic);
   };
-  runtime::CheckedCopy on_divergence = [compiler = executable.compiler](runtime::Session& session) {
-    return checked_copy(*compiler, session);
-  };
-  return Trainer(std::move(executable).start(std::move(cells), options.seed), std::move(on_resume),
-                 std::move(on_divergence));
+  live.checked_copy = [compiler](auto& session) { return checked_copy(*compiler, session); };
+  live.unsaved_options = with_unsaved({}, options);
+  return trainer;
+}
+
+Recipe recipe_of(const Trainer& trainer) {
+  const runtime::LiveModel& live = trainer.live_model();
+  runtime::ModelView view = live.view();
+  std::map<std::string, Array> state;
+  for (const auto& [name, source] : view.weights) state[name] = trainer.state(name);
+  Recipe recipe = recipe_in(std::move(view.definition), std::move(state));
+  if (const auto* unsaved = std::any_cast<TrainOptions>(&live.unsaved_options))
+    recipe.options = with_unsaved(recipe.options, *unsaved);
+  return recipe;
 }
 
 MemoryPlan plan(const nn::Module& model, const TrainOptions& options) {

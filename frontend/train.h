@@ -82,10 +82,14 @@ struct Recipe {
 };
 
 /// Reads what `Trainer::save` wrote: the graphs and weights, the losses and metrics, the optimizer
-/// with its state, the loss scale, and the batch size. Custom layers need not be linked in.
+/// with its state, the loss scale, and the batch size. Custom layers need not be linked in. The
+/// seed, the devices and the precision are not saved.
 Recipe load_model(const std::string& path);
 /// As `load_model`, but each large weight stays in the file, which is kept open, until its value is
 /// needed. Damage to it shows only then. `plan` needs none, and `compile` takes one at a time.
 Recipe open_model(const std::string& path);
+/// A copy of all that the trainer would save now, with the other options that it was compiled with.
+/// Unlike its model, that includes what `fit` learned of the data, such as class names.
+Recipe recipe_of(const Trainer& trainer);
 
 }  // namespace weft

@@ -3,10 +3,10 @@
 // All of Weft's public API, and the only header to include: those below may move.
 //
 // Later releases keep source that uses it compiling, with the same meaning. They make no promise of
-// binary compatibility. A struct may gain members, but only at its end; Recipe and data::Splits
-// gain none. An enum may gain values, and a function parameters that have defaults. Nothing is
-// public that is in a namespace `detail`, `frontend`, `ir` or `runtime`, or is marked "For Weft
-// itself".
+// binary compatibility. They may add names, overloads, parameters that have defaults, and values
+// anywhere in an enum. A struct may gain members at its end; Recipe, Scanned and data::Splits gain
+// none. Nothing is public that is marked as for Weft itself, or is in a namespace `detail`,
+// `frontend`, `ir` or `runtime`, but for the constructors and public members that a layer inherits.
 #include "weft/frontend/exchange/exchange.h"
 #include "weft/frontend/fetch.h"
 #include "weft/frontend/function.h"

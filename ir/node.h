@@ -59,6 +59,8 @@ struct Origin {
   std::string device;            ///< Empty until a scope or the placement pass decides.
   bool keeps_f32 = false;        ///< Mixed precision leaves the node as it is.
   Stage stage = Stage::forward;  ///< For profiles. Not in the text form.
+  /// The front end's object behind the start of `layer`, while that may yet be renamed.
+  std::shared_ptr<void> layer_owner;
 
   bool operator==(const Origin&) const = default;
 };

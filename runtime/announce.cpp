@@ -14,7 +14,7 @@ void announce_on_stderr(const Announcement& announcement) {
   static std::string last;
   const std::lock_guard lock(mutex);
   const std::string& text = announcement.text;
-  if (rank() != 0 || std::exchange(last, text) == text) return;
+  if (this_rank() != 0 || std::exchange(last, text) == text) return;
   for (const std::string& line : split(text, '\n')) print_message(line);
 }
 

@@ -77,9 +77,8 @@ Loader begin_pass(const LiveModel& model, const Dataset& data, const LoaderOptio
 
 }  // namespace
 
-Trainer::Trainer(std::shared_ptr<Session> session, Refit refit, CheckedCopy checked_copy)
-    : model_(std::make_shared<LiveModel>(std::move(session), std::move(refit))) {
-  model_->checked_copy = std::move(checked_copy);
+Trainer::Trainer(std::shared_ptr<Session> session)
+    : model_(std::make_shared<LiveModel>(std::move(session))) {
   if (rank_count() > 1 && !spans_ranks(program()))
     refuse_launch("its program is for one process; compile it for the devices of all");
 }
@@ -233,6 +232,11 @@ void Trainer::set_weights(const std::map<std::string, Array>& weights) {
 }
 
 void Trainer::save(const std::string& path) const {
+  for (const char* ending : {".keras", ".h5", ".hdf5", ".onnx", ".safetensors", ".pt", ".pth"}) {
+    if (!lowercase(path).ends_with(ending)) continue;
+    fail("`save` writes Weft's own format, not {}; end the name in .weft, or use `export_model`",
+         path);
+  }
   const StageScope scope(session().profiler(), Stage::saving);
   leave_to_rank_0("`save`", [&] {
     std::error_code ignored;

@@ -12,15 +12,9 @@
 namespace weft {
 
 namespace runtime {
-struct Arithmetic;
 struct Program;
 class LiveModel;
 class Session;
-
-/// Replaces a session with one that has the same state and this arithmetic, if the memory allows.
-using Refit = std::function<void(std::shared_ptr<Session>&, const Arithmetic&)>;
-/// A second session on the same devices, with a copy of the state, that checks numerics.
-using CheckedCopy = std::function<std::shared_ptr<Session>(Session&)>;
 }  // namespace runtime
 
 /// How `evaluate` and `predict` read their data.
@@ -78,7 +72,7 @@ class Trainer {
   /// Replaces those that are named. Sets none unless all have the names and types of `weights`.
   void set_weights(const std::map<std::string, Array>& weights);
   /// Writes a `.weft` file with the model, its loss, its optimizer and their state. Weights that
-  /// are not finite never replace a file.
+  /// are not finite never replace a file. Other formats' names are refused: see `export_model`.
   void save(const std::string& path) const;
 
   /// Gives the arena back to the system while the trainer is idle. Weights and optimizer state
@@ -95,10 +89,9 @@ class Trainer {
 
   // For Weft itself.
 
-  /// The session's program must have the entry points of runtime/training.h. `refit` is for
-  /// resuming a run that was fitted to other memory, and `checked_copy` for diagnosing a NaN.
-  explicit Trainer(std::shared_ptr<runtime::Session> session, runtime::Refit refit = {},
-                   runtime::CheckedCopy checked_copy = {});
+  /// The session's program must have the entry points of runtime/training.h.
+  explicit Trainer(std::shared_ptr<runtime::Session> session);
+  runtime::LiveModel& live_model() const { return *model_; }
   const runtime::Program& program() const;
   runtime::Session& session() const;
 

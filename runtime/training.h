@@ -24,6 +24,9 @@ inline constexpr const char* kEvaluate = "evaluate";
 /// (inputs) -> outputs
 inline constexpr const char* kPredict = "predict";
 
+/// No metric or setting of a user's starts so, which leaves a later release free to add its own.
+inline constexpr std::string_view kReservedPrefix = "weft_";
+
 inline constexpr std::string_view kOptimizerPrefix = "optimizer/";
 /// i32: the steps taken so far.
 inline constexpr const char* kStep = "optimizer/step";

@@ -27,6 +27,15 @@ constexpr DType dtype_of() {
   }
 }
 
+namespace detail {
+
+template <class T>
+struct OwningSpan : std::span<T> {
+  std::shared_ptr<std::byte> owner;
+};
+
+}  // namespace detail
+
 /// A row-major array in host memory. Copies share their elements, as in NumPy; see `clone`.
 class Array {
  public:
@@ -60,19 +69,25 @@ class Array {
   bool empty() const { return size_ == 0; }
 
   /// The elements' memory, valid while any copy of the array lives.
-  std::span<std::byte> bytes() { return {data_.get(), byte_count()}; }
-  std::span<const std::byte> bytes() const { return {data_.get(), byte_count()}; }
+  std::span<std::byte> bytes() & { return {data_.get(), byte_count()}; }
+  std::span<const std::byte> bytes() const& { return {data_.get(), byte_count()}; }
+  detail::OwningSpan<std::byte> bytes() && { return {bytes(), data_}; }
 
-  /// The elements. Throws unless `T` is the array's element type.
+  /// The elements, likewise. Throws unless `T` is the array's element type. Those of a temporary
+  /// keep it alive, so `for (float v : trainer.predict(x).values<float>())` is safe.
   template <class T>
-  std::span<T> values() {
+  std::span<T> values() & {
     require_dtype(dtype_of<T>());
     return {reinterpret_cast<T*>(data_.get()), static_cast<size_t>(size_)};
   }
   template <class T>
-  std::span<const T> values() const {
+  std::span<const T> values() const& {
     require_dtype(dtype_of<T>());
     return {reinterpret_cast<const T*>(data_.get()), static_cast<size_t>(size_)};
+  }
+  template <class T>
+  detail::OwningSpan<T> values() && {
+    return {values<T>(), data_};
   }
 
   /// The element at a row-major position, whatever its type. Throws beyond the last.
@@ -82,7 +97,7 @@ class Array {
   /// The only element. Throws if there are more, or none.
   double item() const;
 
-  /// The same elements under another shape.
+  /// The same elements, shared, under another shape. No size may be -1.
   Array reshaped(Shape shape) const;
   /// Rows [begin, end) of the first axis, sharing their elements.
   Array rows(int64_t begin, int64_t end) const;

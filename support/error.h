@@ -4,7 +4,8 @@
 
 namespace weft {
 
-/// A mistake that the user can fix. The message gives the cause, the values and the remedy.
+/// All that Weft throws: unless it is a RunError, a mistake that the user can fix. The message
+/// gives the cause, the values and the remedy.
 class Error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;

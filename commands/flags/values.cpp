@@ -36,7 +36,7 @@ std::optional<double> seconds_in(const std::string& text) {
     const auto count = parsed(std::string_view(text).substr(0, text.size() - 1), 0.0, kLargest);
     return count ? std::optional(*count * seconds) : std::nullopt;
   }
-  return parsed(text, 0.0, kLargest);
+  return std::nullopt;  // A bare number would be minutes to Slurm, and seconds to `timeout`.
 }
 
 }  // namespace

@@ -45,7 +45,7 @@ class Compiler {
   Compiler(Compilation settings, const ir::Module& module)
       : settings_(std::move(settings)),
         variants_(without_owners(settings_.debug.check_numerics ? with_twins(module) : module)) {
-    if (!has_ranks() || rank() == 0) return;
+    if (!has_ranks() || this_rank() == 0) return;
     settings_.debug.dump_ir.clear();
     settings_.debug.log_placement = {};
   }

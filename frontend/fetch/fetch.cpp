@@ -107,6 +107,12 @@ std::map<std::string, Array> fetch(const nn::Module& model, const TrainOptions& 
   return tensors;
 }
 
+std::map<std::string, Array> fetch(const Trainer& trainer, const Dataset& data,
+                                   const std::vector<std::string>& names, const FetchOptions& how) {
+  const auto [model, options] = recipe_of(trainer);
+  return fetch(model, options, data, names, how);
+}
+
 std::vector<TensorName> tensor_names(const nn::Module& model, const TrainOptions& options) {
   return Probe(traced_for_inference(model, options), options, {}).names();
 }

@@ -5,14 +5,6 @@
 #include "weft/support/text.h"
 
 namespace weft::frontend {
-namespace {
-
-bool is_switched_on(const char* name) {
-  const std::string value = environment_variable(name);
-  return !value.empty() && value != "0";
-}
-
-}  // namespace
 
 DebugOptions with_environment(DebugOptions debug) {
   if (debug.dump_ir.empty()) debug.dump_ir = environment_variable("WEFT_DUMP_IR");

@@ -3,6 +3,8 @@
 // have the size that they would have in one large batch.
 #include "weft/frontend/model/entry_points.h"
 
+#include <ranges>
+
 #include "weft/frontend/grad.h"
 #include "weft/frontend/model/batch_trace.h"
 #include "weft/frontend/model/divergence.h"
@@ -23,6 +25,22 @@ constexpr int64_t kMostAccumulated = 1 << 20;
 State batches_done() { return {"run/batches_done", {DType::i32, {}}}; }
 
 ir::Origin in_optimizer() { return {.keeps_f32 = true, .stage = Stage::optimizer}; }
+
+/// False only if that is sure: all ways to the weights pass an integer or a `stop_gradient`.
+bool may_have_gradients(const ir::Value& loss, const Variables& weights) {
+  std::set<const void*> owners;
+  for (const Variable& weight : weights) owners.insert(weight.state().get());
+  std::set<const ir::Node*> reached{loss.node().get()};
+  const std::vector<ir::NodePtr> nodes = ir::nodes_behind({loss});
+  for (const ir::NodePtr& node : std::views::reverse(nodes)) {
+    if (!reached.contains(node.get()) || node->op == ir::Op::stop_gradient) continue;
+    if (node->op == ir::Op::read && owners.contains(node->owner.get())) return true;
+    for (const ir::Value& operand : node->operands) {
+      if (is_float(operand.dtype())) reached.insert(operand.node().get());
+    }
+  }
+  return false;
+}
 
 class EntryPoints {
  public:
@@ -100,6 +118,12 @@ class EntryPoints {
     const Tensor loss = tallies.loss(counts);
     tallies.record(scales_ ? all_finite({loss}) : true);
     const Variables& weights = graphs_.trained;
+    if (!may_have_gradients(loss.value(), weights)) {
+      fail(
+          "the loss has no gradient for any weight, so nothing would be learned; compute it from "
+          "the "
+          "predictions without `stop_gradient`, `argmax` or a comparison on the way");
+    }
     Tensors results = scales_ ? scaled_gradients(loss, weights) : gradients(loss, weights);
     results.push_back(loss);
     return results;

@@ -76,6 +76,9 @@ Tensor matched(const Tensor& targets, const Shape& wanted, const Tensor& predict
 }
 
 Shape label_shape(const Tensor& predictions) {
+  if (predictions.rank() == 1 && predictions.dtype() == DType::i32)
+    reject("the predictions {} look like labels; give the predictions first, and then the targets",
+           to_string(predictions.type()));
   if (predictions.rank() == 0 || predictions.dim(-1) < 2) {
     reject(
         "the predictions {} need a last axis with one entry for each of 2 or more classes; widen "

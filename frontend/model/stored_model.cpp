@@ -226,7 +226,7 @@ Recipe read_model(runtime::OpenModelFile file, const std::string& path) {
   try {
     return reader.read();
   } catch (const Error& error) {
-    fail("cannot load {}: {}; the file was changed after Weft wrote it, so use a good copy", path,
+    fail("cannot load {}: {}; upgrade Weft if a later one wrote it, or else use a good copy", path,
          error.what());
   }
 }
@@ -253,6 +253,11 @@ void store_batch(int64_t batch, runtime::ModelDefinition& definition) {
 nn::Model model_of(runtime::ModelDefinition definition, std::map<std::string, Array> weights) {
   const OriginScope nowhere({});
   return ModelReader(runtime::OpenModelFile{{std::move(definition), std::move(weights)}}).model();
+}
+
+Recipe recipe_in(runtime::ModelDefinition definition, std::map<std::string, Array> state) {
+  const OriginScope nowhere({});
+  return ModelReader(runtime::OpenModelFile{{std::move(definition), std::move(state)}}).read();
 }
 
 }  // namespace frontend

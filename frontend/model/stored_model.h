@@ -14,5 +14,7 @@ void store_batch(int64_t batch, runtime::ModelDefinition& definition);
 
 /// The model of a definition, with copies of these weights.
 nn::Model model_of(runtime::ModelDefinition definition, std::map<std::string, Array> weights);
+/// Likewise with the way to train it, for which `state` must have the optimizer's too.
+Recipe recipe_in(runtime::ModelDefinition definition, std::map<std::string, Array> state);
 
 }  // namespace weft::frontend

@@ -2,6 +2,7 @@
 
 #include "weft/frontend/model/comparisons.h"
 #include "weft/frontend/model/measurement.h"
+#include "weft/runtime/training.h"
 
 namespace weft::frontend {
 namespace {
@@ -38,18 +39,25 @@ runtime::TargetInfo target_info(const std::string& name, const Graph& loss) {
 std::vector<runtime::MetricTerm> metric_terms(const ModelGraphs& graphs) {
   std::vector<runtime::MetricTerm> terms{{ModelGraphs::kLoss, 0}};
   std::vector<runtime::MetricTerm> others;
-  // The first few are what a report holds besides metrics.
-  std::set<std::string> taken{"epoch",   "step",          "samples",
-                              "seconds", "skipped_steps", "loss_scale",
-                              "event",   "learning_rate", ModelGraphs::kLoss};
+  std::set<std::string> taken;
+  const auto take = [&](const std::string& name) {
+    if (!name.starts_with(runtime::names::kReservedPrefix) && taken.insert(name).second &&
+        taken.insert("val_" + name).second)
+      return;
+    fail("the name '{0}' is taken; give this metric another, as in `{{\"my_{0}\", f}}`", name);
+  };
+  // What a report holds besides metrics.
+  for (const char* key : {"epoch", "step", "samples", "seconds", "skipped_steps", "loss_scale",
+                          "event", "learning_rate"})
+    take(key);
+  take(ModelGraphs::kLoss);
   const bool has_several = graphs.output_names.size() > 1;
   int64_t tally = 0;
   for (const Objective& objective : graphs.objectives) {
     const auto report = [&](const Graph& graph) {
       const std::string name =
           (has_several ? graphs.output_names[objective.output] + "_" : "") + graph.name();
-      if (!taken.insert(name).second)
-        fail("the name '{0}' is taken; give this metric another, as in `{{\"my_{0}\", f}}`", name);
+      take(name);
       others.push_back({name, tally});
     };
     terms.push_back({ModelGraphs::kLoss, ++tally, objective.weight});

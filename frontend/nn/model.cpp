@@ -1,5 +1,6 @@
 #include "weft/frontend/nn/model.h"
 
+#include "weft/frontend/nn/layer_names.h"
 #include "weft/frontend/tracing/variable_table.h"
 #include "weft/ir/build.h"
 #include "weft/support/text.h"
@@ -55,6 +56,7 @@ Model::Model(const TensorList& inputs, const TensorList& outputs, Here where)
     reject("the output depends on another input, {}, than the Model's; list it among them",
            to_string(node->types[0]));
   }
+  graph_ = std::make_shared<ir::Graph>(with_settled_names(*graph_));
   call_as_root(*this, inputs);  // Lists the variables.
 }
 

@@ -2,10 +2,10 @@
 
 #include <cxxabi.h>
 
-#include <mutex>
 #include <typeinfo>
 #include <utility>
 
+#include "weft/frontend/nn/layer_names.h"
 #include "weft/frontend/nn/snake_case.h"
 #include "weft/frontend/ops.h"
 #include "weft/frontend/tracing/variable_table.h"
@@ -48,20 +48,11 @@ void apply_under(const Module& module, const std::string& path, const Setting& s
   if (!is_found) module.variable(path);  // Throws, with the paths that there are.
 }
 
-/// Layers that are called outside any module are numbered throughout the process, as in Keras.
-std::string take_top_level_name(const std::string& base) {
-  static std::mutex mutex;
-  static std::map<std::string, int64_t> counts;
-  const std::lock_guard lock(mutex);
-  const int64_t number = counts[base]++;
-  return number == 0 ? base : fmt::format("{}_{}", base, number);
-}
-
 }  // namespace
 
 struct Module::State {
   std::source_location where;
-  std::string name;
+  std::shared_ptr<LayerName> name = std::make_shared<LayerName>();
   TakenNames taken_names;
   std::map<std::weak_ptr<State>, std::string, std::owner_less<>> inner_names;
   std::map<std::string, Variable> own_weights;
@@ -98,16 +89,25 @@ class Module::Call {
     return results;
   }
 
-  /// A layer's name within the module that is calling it.
-  static std::string name_for(const std::shared_ptr<State>& layer, const std::string& by_class) {
-    if (innermost == nullptr)
-      return layer->name.empty() ? layer->name = take_top_level_name(by_class) : layer->name;
+  /// The current origin, within `layer` as the module that is calling it names that.
+  static ir::Origin origin_in(const std::shared_ptr<State>& layer, const std::string& by_class) {
+    ir::Origin origin = ir::OriginScope::current();
+    LayerName& own = *layer->name;
+    if (innermost == nullptr) {
+      if (own.text.empty()) own.make_provisional(by_class);
+      if (origin.layer.empty()) origin.layer_owner = layer->name;
+      origin.layer = join_path(origin.layer, own.text);
+      return origin;
+    }
     State& outer = *innermost->module.state_;
     std::string& name = outer.inner_names[layer];
-    if (name.empty())
-      name = take_name(layer->name.empty() ? by_class : layer->name, outer.taken_names);
-    if (layer->name.empty()) layer->name = name;
-    return name;
+    if (name.empty()) {
+      const bool is_unnamed = own.text.empty() || !own.base.empty();
+      name = take_name(is_unnamed ? by_class : own.text, outer.taken_names);
+      if (is_unnamed) own = {name};
+    }
+    origin.layer = join_path(origin.layer, name);
+    return origin;
   }
 
   static inline thread_local Call* innermost = nullptr;
@@ -168,10 +168,7 @@ Tensor Module::operator()(const Tensors& inputs, Here where) const {
 
 Tensors Module::call(const TensorList& inputs, Here where) const {
   const std::string kind = class_name(typeid(*this));
-  const std::string name = Call::name_for(state_, snake_case(kind));
-  ir::Origin origin = ir::OriginScope::current();
-  origin.layer = join_path(origin.layer, name);
-  const ir::OriginScope layer(origin);
+  const ir::OriginScope layer(Call::origin_in(state_, snake_case(kind)));
   const CallSite definition(state_->where);
   const CallSite site(where);
   Tensors results = Call(*this, inputs).trace({{"layer", kind}});
@@ -189,6 +186,12 @@ Tensors Module::call_as_root(const Module& module, const Tensors& inputs) {
   const ir::OriginScope root({.device = outer.device, .keeps_f32 = outer.keeps_f32});
   const CallSite definition(module.state_->where);
   return Call(module, inputs).trace({});
+}
+
+void Module::part_from_copies() {
+  if (state_.use_count() == 1) return;
+  state_ = std::make_shared<State>(*state_);
+  state_->name = std::make_shared<LayerName>(*state_->name);
 }
 
 Tensor Module::forward(const Tensor& /*x*/) const {
@@ -216,11 +219,14 @@ void Module::set_learning_rate_factor(double factor, const std::string& path) co
   if (path.empty()) state_->settings.push_back(setting);
 }
 
-const std::string& Module::name() const { return state_->name; }
+const std::string& Module::name() const { return state_->name->text; }
 
 void Module::set_name(const std::string& name) const {
   check_name(name);
-  state_->name = name;
+  if (state_->name->base.empty())  // Calls that were traced under a settled name keep it.
+    state_->name = std::make_shared<LayerName>(name);
+  else
+    *state_->name = {name};
 }
 
 const std::map<std::string, Variable>& Module::variables() const { return state_->variables; }

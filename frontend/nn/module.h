@@ -43,8 +43,8 @@ class Module {
   /// Likewise, with all its results.
   Tensors call(const TensorList& inputs, Here where = Here::current()) const;
 
-  /// Unless set, it is made from the class's name at the first call: "dense", "dense_1", ...
-  /// In a module that has another layer of this name, it gets such a number too.
+  /// Unless set, the first module or Model to use the layer names it after its class: "dense",
+  /// "dense_1", ... In one that has another layer of this name, it gets such a number too.
   const std::string& name() const;
   void set_name(const std::string& name) const;
 
@@ -81,8 +81,12 @@ class Module {
   Variable weight(const std::string& name, const Shape& shape, const Initializer& initializer,
                   const WeightOptions& options = {}) const;
 
+  // For Weft itself.
+
   /// Traces a module without adding its name to the paths of its layers.
   static Tensors call_as_root(const Module& module, const Tensors& inputs);
+  /// Before a change that its copies will not see. They go on sharing the weights that it has.
+  void part_from_copies();
 
  private:
   struct State;

@@ -26,8 +26,11 @@ class Sequential : public Module {
   Sequential() = default;
   Sequential(std::initializer_list<Layer> layers) : layers_(layers) {}
 
-  /// Puts `layer` last. What was compiled or traced before stays as it is.
-  void add(Layer layer) { layers_.push_back(std::move(layer)); }
+  /// Puts `layer` last. Copies, and what was compiled or traced before, stay as they are.
+  void add(Layer layer) {
+    part_from_copies();
+    layers_.push_back(std::move(layer));
+  }
   /// In the order that they are applied in.
   const std::vector<Layer>& layers() const { return layers_; }
 

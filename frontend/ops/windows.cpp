@@ -119,7 +119,7 @@ Tensor conv2d(const Arg& images, const Arg& filters, Size2D strides, Padding pad
 }
 
 Tensor conv2d_transpose(const Arg& images, const Arg& filters, Size2D strides, Padding padding,
-                        Size2D dilation, std::optional<Size2D> output_padding) {
+                        Size2D dilation, OptionalSize<Size2D> output_padding) {
   const CallSite site(images.where);
   ir::Window window = window_over(images, window_size(filters), strides, padding, dilation);
   if (images.dim(3) != filters.dim(3)) {

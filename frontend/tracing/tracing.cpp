@@ -37,6 +37,7 @@ Origin origin_at(const std::source_location& where) {
 Origin nested(const Node& node, const Origin& outer) {
   Origin origin = node.origin;
   origin.layer = join_path(outer.layer, origin.layer);
+  if (!outer.layer.empty()) origin.layer_owner = outer.layer_owner;
   if (origin.file.empty()) std::tie(origin.file, origin.line) = std::tie(outer.file, outer.line);
   if (origin.device.empty() && node.op != Op::read && node.op != Op::assign)
     origin.device = outer.device;

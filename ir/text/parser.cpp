@@ -166,7 +166,8 @@ void parse_graph(TermParser& in, Listing& listing, Notes& notes) {
 Listing parse_file(TermParser& in) {
   if (in.accept("wir")) {
     const int64_t version = in.integer();
-    if (version != kTextVersion) {
+    if (version < 1) fail("there is no version {} of the text form", version);
+    if (version > kTextVersion) {
       fail("this is version {} of the text form, and this Weft reads version {}; upgrade Weft",
            version, kTextVersion);
     }

@@ -12,7 +12,7 @@ Callback on_rank_0(const Callback& callback) {
     fail("{} changes the run's result, so every rank must have it; leave out `on_rank_0`",
          settings);
   }
-  return rank() == 0 ? callback : Callback([](const Epoch& /*epoch*/) {});
+  return this_rank() == 0 ? callback : Callback([](const Epoch& /*epoch*/) {});
 }
 
 }  // namespace weft

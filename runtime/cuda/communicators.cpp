@@ -29,14 +29,14 @@ Communicators::Communicators(const std::vector<const Card*>& cards, bool spans_p
   keep_off_the_network();
   const Current current = cards[0]->context().enter();
   try {
-    if (!spans_processes || rank() == 0) check(nccl().ncclGetUniqueId(&id_), "start");
+    if (!spans_processes || this_rank() == 0) check(nccl().ncclGetUniqueId(&id_), "start");
   } catch (const CallError& error) {
     throw cards[0]->explain(error, "while connecting the GPUs");
   }
   if (!spans_processes) return;
   constexpr std::string_view kOccasion = "the connecting of the GPUs";
   const std::vector<int64_t> counts = gather_values(kOccasion, size_);
-  first_ = std::reduce(counts.begin(), counts.begin() + rank());
+  first_ = std::reduce(counts.begin(), counts.begin() + this_rank());
   size_ = std::reduce(counts.begin(), counts.end());
   id_ = gather_values(kOccasion, id_)[0];
 }

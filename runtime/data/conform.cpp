@@ -20,9 +20,15 @@ bool have_equal_rows(const Shape& a, const Shape& b) {
   return std::equal(a.begin() + 1, a.end(), b.begin() + 1, b.end());
 }
 
+bool is_channel_count(int64_t size) { return size == 1 || size == 3 || size == 4; }
+
 /// Advice for a shape that is not the wanted one.
-std::string_view reshape_remedy(const Shape& shape, const Shape& wanted) {
+std::string reshape_remedy(const Shape& shape, const Shape& wanted) {
   const bool are_images = shape.size() == 4 && wanted.size() == 4;
+  if (are_images && is_channel_count(shape[3]) && wanted[1] == shape[3] &&
+      !is_channel_count(wanted[3]))
+    return fmt::format("Weft's layers take channels last, so build the model for samples of {}",
+                       to_string(Shape{wanted[2], wanted[3], wanted[1]}));
   if (shape.size() >= 3) {
     Shape moved = shape;
     std::rotate(moved.begin() + 1, moved.begin() + 2, moved.end());
@@ -145,8 +151,10 @@ Conversion conform_labels(const TensorType& y, const Shape& wanted, int64_t clas
   if (!have_equal_rows(y.shape, appended(wanted, classes))) {
     fail(
         "the labels have shape {}, but the model has {} classes; give class indices of shape {} or "
-        "one-hot labels of shape {}",
-        to_string(y.shape), classes, to_string(wanted), to_string(appended(wanted, classes)));
+        "one-hot labels of shape {}{}",
+        to_string(y.shape), classes, to_string(wanted), to_string(appended(wanted, classes)),
+        y.rank() < std::ssize(wanted) ? ", or put Flatten or a global pool before the last layer"
+                                      : "");
   }
   return {indices, [given = y.shape](const Row& row, Bytes to) {
             decode_one_hot(row, given, values_in<int32_t>(to));
@@ -209,6 +217,14 @@ Conversion conform_inputs(const TensorType& x, const InputInfo& input) {
 }
 
 Conversion conform_targets(const TensorType& y, const TargetInfo& target) {
+  if (target.kind == Targets::values && !is_float(y.dtype) && target.type.rank() > 1 &&
+      !interchangeable(y.shape, target.type.shape) &&
+      have_equal_rows(appended(y.shape, target.type.shape.back()), target.type.shape)) {
+    fail(
+        "the loss takes values of shape {}, but the data has labels of shape {}; use a loss for "
+        "classes, such as CrossEntropy or your own as `Loss(f, Targets::classes)`",
+        to_string(target.type.shape), to_string(y.shape));
+  }
   if (target.kind == Targets::values) return conform_values(y, target.type, "targets");
   if (target.kind == Targets::classes) return conform_labels(y, target.type.shape, target.classes);
   if (target.kind == Targets::binary || have_equal_rows(y.shape, target.type.shape))

@@ -28,7 +28,7 @@ struct Sample {
 struct SourceOptions {
   /// Whether several threads may read at once. If not, they take turns.
   bool thread_safe = false;
-  /// If the images are known to differ in size, an example: "a.png is 3x4 but b.png is 5x6".
+  /// For Weft itself: how images are known to differ in size, as "a.png is 3x4 but b.png is 5x6".
   std::string uneven_sizes;
   /// What a sample is called, such as the path of its file.
   std::function<std::string(int64_t)> name;
@@ -50,6 +50,8 @@ class Source {
   /// Calls the function for `index`, in turn with other threads unless it is thread-safe.
   Sample read(int64_t index) const;
   const SourceOptions& options() const;
+
+  // For Weft itself.
 
   /// If this is a subset, the data set that it picks from, and else null.
   const Dataset* whole() const;

@@ -1,5 +1,7 @@
 #include "weft/runtime/data/predictions_file.h"
 
+#include <cmath>
+
 #include "weft/runtime/files/csv_text.h"
 #include "weft/runtime/files/io.h"
 #include "weft/support/fail.h"
@@ -28,8 +30,10 @@ void save_predictions(const std::string& path, const Array& predictions, const D
     const auto row = values.values<float>().subspan(sample * width, width);
     const std::string name = samples.sample_name(sample);
     text += name.empty() ? std::to_string(sample) : runtime::csv_text(name);
-    if (has_classes) text += "," + columns[std::ranges::max_element(row) - row.begin()];
-    for (const float value : row) text += fmt::format(",{}", value);
+    const bool has_nan = std::ranges::any_of(row, [](float value) { return std::isnan(value); });
+    if (has_classes)
+      text += "," + (has_nan ? "" : columns[std::ranges::max_element(row) - row.begin()]);
+    for (const float value : row) text += std::isnan(value) ? ",nan" : fmt::format(",{}", value);
     text += '\n';
   }
   runtime::write_file(path, text);

@@ -9,7 +9,7 @@
 // `problem` is empty, or one paragraph with the cause and the remedy.
 namespace weft {
 
-/// The oldest GPUs that Weft runs on: sm_75, Turing.
+/// The oldest GPUs that Weft runs on: sm_75, Turing. It follows what CUDA supports.
 inline constexpr int64_t kLeastGpuArchitecture = 75;
 
 /// A process that computes on a GPU. Its names are printable ASCII, and empty if the process cannot

@@ -40,37 +40,73 @@ class Hooks {
   virtual const std::type_info& type() const = 0;
 };
 
+// A hook is found by its name, so that one with the wrong parameters fails to compile. A template
+// or an overloaded one has no address, and is found by a call.
 template <class T>
-concept HasHook = requires(T& own, Run& run) { own.on_begin(run); } ||
-                  requires(T& own, Run& run) { own.before_step(run); } ||
-                  requires(T& own, Run& run) { own.after_step(run); } ||
-                  requires(T& own, Run& run, Epoch epoch) { own.on_epoch_end(run, epoch); } ||
-                  requires(T& own, Run& run) { own.on_end(run, Ending{}); } ||
-                  std::invocable<T&, Run&, const Epoch&> || std::invocable<T&, const Epoch&>;
+concept HasLoad = requires { &T::load; } || requires(T& own) { own.load(CallbackState{}); };
+template <class T>
+concept HasOnBegin =
+    requires { &T::on_begin; } || requires(T& own, Run& run) { own.on_begin(run); };
+template <class T>
+concept HasBeforeStep =
+    requires { &T::before_step; } || requires(T& own, Run& run) { own.before_step(run); };
+template <class T>
+concept HasAfterStep =
+    requires { &T::after_step; } || requires(T& own, Run& run) { own.after_step(run); };
+template <class T>
+concept HasOnEpochEnd = requires {
+  &T::on_epoch_end;
+} || requires(T& own, Run& run, const Epoch& epoch) { own.on_epoch_end(run, epoch); };
+template <class T>
+concept HasSave =
+    requires { &T::save; } || requires(T& own, CallbackState& state) { own.save(state); };
+template <class T>
+concept HasOnEnd =
+    requires { &T::on_end; } || requires(T& own, Run& run) { own.on_end(run, Ending{}); };
 
-/// Calls those hooks that `Held` has, or what it refers to. They are found by name, so one with the
-/// wrong parameters fails to compile.
+template <class T>
+concept HasHook =
+    HasOnBegin<T> || HasBeforeStep<T> || HasAfterStep<T> || HasOnEpochEnd<T> || HasOnEnd<T> ||
+    std::invocable<T&, Run&, const Epoch&> || std::invocable<T&, const Epoch&>;
+
+/// One of Keras or Lightning, which would never be called.
+template <class T>
+concept HasForeignHook =
+    requires { &T::on_train_begin; } || requires { &T::on_train_start; } ||
+    requires { &T::on_train_end; } || requires { &T::on_epoch_begin; } ||
+    requires { &T::on_train_epoch_start; } || requires { &T::on_train_epoch_end; } ||
+    requires { &T::on_batch_begin; } || requires { &T::on_batch_end; } ||
+    requires { &T::on_train_batch_begin; } || requires { &T::on_train_batch_start; } ||
+    requires { &T::on_train_batch_end; };
+
+template <class T>
+concept IsCallback = HasForeignHook<T> || HasHook<T>;
+
+/// Calls those hooks that `Held` has, or what it refers to.
 template <class Held>
 class HooksOf final : public Hooks {
   using T = std::remove_reference_t<std::unwrap_reference_t<Held>>;
+  static_assert(!HasForeignHook<T>,
+                "Weft's hooks are on_begin, before_step, after_step, on_epoch_end and on_end; "
+                "rename this callback's to those");
 
  public:
   explicit HooksOf(Held held) : own_(std::move(held)) {}
 
   void load(const CallbackState& state) override {
-    if constexpr (requires { &T::load; }) own_.load(state);
+    if constexpr (HasLoad<T>) own_.load(state);
   }
   void on_begin(Run& run) override {
-    if constexpr (requires { &T::on_begin; }) own_.on_begin(run);
+    if constexpr (HasOnBegin<T>) own_.on_begin(run);
   }
   void before_step(Run& run) override {
-    if constexpr (requires { &T::before_step; }) own_.before_step(run);
+    if constexpr (HasBeforeStep<T>) own_.before_step(run);
   }
   void after_step(Run& run) override {
-    if constexpr (requires { &T::after_step; }) own_.after_step(run);
+    if constexpr (HasAfterStep<T>) own_.after_step(run);
   }
   void on_epoch_end(Run& run, const Epoch& epoch) override {
-    if constexpr (requires { &T::on_epoch_end; })
+    if constexpr (HasOnEpochEnd<T>)
       own_.on_epoch_end(run, epoch);
     else if constexpr (std::invocable<T&, Run&, const Epoch&>)
       own_(run, epoch);
@@ -78,10 +114,10 @@ class HooksOf final : public Hooks {
       own_(epoch);
   }
   void save(CallbackState& state) override {
-    if constexpr (requires { &T::save; }) own_.save(state);
+    if constexpr (HasSave<T>) own_.save(state);
   }
   void on_end(Run& run, Ending ending) override {
-    if constexpr (requires { &T::on_end; }) own_.on_end(run, ending);
+    if constexpr (HasOnEnd<T>) own_.on_end(run, ending);
   }
   std::string settings() const override {
     if constexpr (requires { &T::settings; })
@@ -117,14 +153,15 @@ struct Checkpoint;
 ///   on_end(Run&, Ending)              After the last checkpoint, before the final model.
 ///
 /// A checkpoint keeps the state under the type's name, or under `std::string state_name()` if there
-/// is one, which lets a type be renamed.
+/// is one, which lets a type be renamed. Other names that start with `on_`, `before_` or `after_`
+/// are kept for later hooks.
 ///
 /// Each `fit` works on a fresh copy. To see a callback's members afterwards, pass `std::ref(it)`.
 class Callback {
  public:
-  /// `origin` is the plain struct that a built-in callback was made from.
+  /// `origin` is for Weft itself: the plain struct that a built-in callback was made from.
   template <class T>
-    requires detail::HasHook<std::remove_reference_t<std::unwrap_reference_t<T>>>
+    requires detail::IsCallback<std::remove_reference_t<std::unwrap_reference_t<T>>>
   Callback(T own, std::any origin = {})
       : start_([own = std::move(own)] { return std::make_unique<detail::HooksOf<T>>(own); }),
         origin_(std::move(origin)) {}

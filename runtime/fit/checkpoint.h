@@ -23,7 +23,8 @@ struct Checkpoint {
   std::string monitor;  ///< By default "val_loss", or without validation "loss".
   MonitorMode mode = MonitorMode::automatic;
   double min_delta = 0;  ///< By how much an epoch must beat another to rank above it.
-  /// More that the result depends on, by name. A resume must repeat them.
+  /// More that the result depends on, by name. A resume must repeat them. Names that start
+  /// with "weft_" are Weft's.
   std::map<std::string, std::string> settings;
   /// Is told of a damaged checkpoint and the like. By default, standard error is.
   std::function<void(const std::string&)> warn;

@@ -1,10 +1,8 @@
 #include "weft/runtime/fit/conflicts.h"
 
 #include <algorithm>
-#include <set>
-#include <span>
 
-#include "weft/runtime/fit/settings.h"
+#include "weft/runtime/fit/graph_outline.h"
 #include "weft/support/fail.h"
 #include "weft/support/text.h"
 
@@ -58,48 +56,12 @@ std::string statement_text(std::string line) {
   return "`" + line + "`";
 }
 
-/// A hash for each line of IR text, of the line and of those that make its operands. So it does not
-/// depend on the order of tracing, which C++ leaves to the compiler within an expression.
-std::vector<size_t> meanings_of(const std::vector<std::string>& lines) {
-  std::vector<std::map<std::string, std::string>> regions(1);  // The values of each open one.
-  std::vector<size_t> meanings;
-  for (const std::string& line : lines) {
-    std::vector<std::string> words = split(line, ' ');
-    std::erase(words, "");
-    const bool has_results = !words.empty() && words[0].starts_with('%');
-    const auto rest = has_results ? std::ranges::find(words, "=") : words.begin();
-    std::string meaning;
-    for (std::string& word : words) {
-      if (word.starts_with('%') && word.ends_with(',')) word.pop_back();
-    }
-    for (const std::string& word : std::span(rest, words.end()))
-      meaning += (regions.back().contains(word) ? regions.back().at(word) : word) + ' ';
-    meanings.push_back(std::hash<std::string>()(meaning));
-
-    for (auto result = words.begin(); result != rest; ++result)
-      regions.back()[*result] = fmt::format("{}.{}", meanings.back(), result - words.begin());
-    if (line.ends_with('{')) regions.emplace_back();
-    if (meaning == "} " && regions.size() > 1) regions.pop_back();
-  }
-  return meanings;
-}
-
-/// The first statement of `graph` that `other` lacks, or nothing.
-std::string first_of_its_own(const std::string& graph, const std::string& other) {
-  const std::vector<std::string> lines = split(graph, '\n');
-  const std::vector<size_t> own = meanings_of(lines);
-  const std::vector<size_t> others = meanings_of(split(other, '\n'));
-  const std::set<size_t> shared(others.begin(), others.end());
-  const auto found = std::ranges::find_if(own, [&](size_t hash) { return !shared.contains(hash); });
-  return found == own.end() ? "" : lines[found - own.begin()];
-}
-
 Conflicts changed_graphs(const ModelDefinition& recorded, const ModelDefinition& given) {
-  const Settings graphs = graphs_of(recorded);
+  const std::map<std::string, GraphOutline> outlines = outlines_of(recorded);
   Conflicts conflicts;
-  for (const auto& [name, text] : graphs_of(given)) {
-    const std::string before = first_of_its_own(graphs.at(name), text);
-    const std::string now = first_of_its_own(text, graphs.at(name));
+  for (const auto& [name, outline] : outlines_of(given)) {
+    const std::string before = outlines.at(name).first_missing_from(outline);
+    const std::string now = outline.first_missing_from(outlines.at(name));
     if (!before.empty() || !now.empty())
       conflicts.push_back(change_text(name, statement_text(before), statement_text(now)));
   }

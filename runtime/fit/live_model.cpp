@@ -9,9 +9,8 @@
 
 namespace weft::runtime {
 
-LiveModel::LiveModel(std::shared_ptr<Session> session, Refit refit)
+LiveModel::LiveModel(std::shared_ptr<Session> session)
     : session_(std::move(session)),
-      refit_(std::move(refit)),
       preprocessing_(stored_preprocessing(program().training.model)),
       learning_rate_(find_cell(session_->state(), names::kLearningRate)),
       given_learning_rate_(learning_rate()) {}
@@ -22,9 +21,9 @@ Session& LiveModel::session() const {
 }
 
 void LiveModel::adopt(const Arithmetic& arithmetic) {
-  if (!refit_ || program().arithmetic() == arithmetic) return;
+  if (!refit || program().arithmetic() == arithmetic) return;
   const bool is_profiling = session().profiler() != nullptr;
-  refit_(session_, arithmetic);
+  refit(session_, arithmetic);
   if (is_profiling) session().set_profiler(std::make_unique<Profiler>(program()));
   if (!definition_) return;
   definition_ = program().training.model;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <any>
 #include <optional>
 
 #include "weft/runtime/files/model_file.h"
@@ -12,7 +13,7 @@ namespace weft::runtime {
 /// What a Trainer and its copies share: the session, and all that is saved with its state.
 class LiveModel {
  public:
-  LiveModel(std::shared_ptr<Session> session, Refit refit);
+  explicit LiveModel(std::shared_ptr<Session> session);
 
   Session& session() const;
   const Program& program() const { return session().program(); }
@@ -35,11 +36,18 @@ class LiveModel {
   std::optional<std::string> find_non_finite() const;
 
   bool is_fitting = false;
-  CheckedCopy checked_copy;  ///< Empty where there is no compiler.
+
+  // These three are empty where there is no compiler.
+
+  /// Replaces a session with one that has the same state and this arithmetic, if the memory allows.
+  std::function<void(std::shared_ptr<Session>&, const Arithmetic&)> refit;
+  /// A second session on the same devices, with a copy of the state, that checks numerics.
+  std::function<std::shared_ptr<Session>(Session&)> checked_copy;
+  /// Those of the compiler's options that a `.weft` file does not hold.
+  std::any unsaved_options;
 
  private:
   std::shared_ptr<Session> session_;
-  Refit refit_;
   Preprocessing preprocessing_;
   std::optional<ModelDefinition> definition_;  ///< Once it differs from the program's.
   StateCell* learning_rate_;                   ///< Null if the model cannot be trained.

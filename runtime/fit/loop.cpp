@@ -53,7 +53,7 @@ Loop::Loop(Trainer& trainer, LiveModel& model, const Dataset& data, const FitOpt
       optimizer_step_(*session_.state().at(names::kStep)),
       stalled_steps_(find_cell(session_.state(), names::kStalledSteps)),
       pass_(session_, Use::train),
-      display_(rank() == 0 ? options.progress : Progress::quiet, options.refresh_seconds,
+      display_(this_rank() == 0 ? options.progress : Progress::quiet, options.refresh_seconds,
                options.epochs),
       metric_names_(metric_names_of(model.program().training, options)),
       at_{.first_step = std::lround(optimizer_step_.item())} {

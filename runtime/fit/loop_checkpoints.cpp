@@ -5,6 +5,7 @@
 #include "weft/runtime/ranks/collectives.h"
 #include "weft/runtime/ranks/ranks.h"
 #include "weft/runtime/ranks/start.h"
+#include "weft/runtime/training.h"
 #include "weft/support/fail.h"
 #include "weft/support/text.h"
 #include "weft/support/version.h"
@@ -41,8 +42,8 @@ void Loop::gather_settings(const Dataset& data) {
     monitor_ = {*this, "Checkpoint", checkpoint->monitor, checkpoint->mode, checkpoint->min_delta};
   settings_["best model"] = checkpoint->keep_best > 0 ? monitor_.settings() : "";
   for (const auto& [name, value] : checkpoint->settings) {
-    if (!settings_.emplace(name, value).second)
-      fail("a run records its '{}' itself; give your setting another name", name);
+    if (name.starts_with(names::kReservedPrefix) || !settings_.emplace(name, value).second)
+      fail("a run keeps '{}' for its own settings; give your setting another name", name);
   }
 }
 

@@ -23,7 +23,8 @@ enum class Progress : uint8_t {
 struct FitOptions {
   int64_t epochs = 1;  ///< On resume, the total.
   Dataset validation;  ///< Evaluated after each epoch, if it has samples.
-  /// Instead, this share of the samples is held out for validation.
+  /// Instead, this share of the samples is held out: drawn by the job's seed as in
+  /// `Dataset::split`, where Keras takes the last ones.
   double validation_split = 0;
   bool shuffle = true;     ///< Anew for each epoch, by the job's seed.
   bool drop_last = false;  ///< Skips a last step that is short of samples.

@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include <cmath>
-#include <cstdlib>
 
+#include "weft/support/environment.h"
 #include "weft/support/text.h"
 #include "weft/support/write_signals.h"
 
@@ -16,8 +16,7 @@ namespace {
 constexpr int64_t kBarWidth = 12;
 
 bool can_redraw(std::FILE* out) {
-  const char* terminal = std::getenv("TERM");
-  return isatty(fileno(out)) != 0 && (terminal == nullptr || std::string_view(terminal) != "dumb");
+  return isatty(fileno(out)) != 0 && environment_variable("TERM") != "dumb";
 }
 
 /// A line that wraps could not be redrawn.
@@ -35,7 +34,8 @@ std::string duration_text(double seconds) {
 }
 
 std::string rate_text(int64_t samples, double seconds) {
-  return format_count(std::lround(samples / seconds)) + "/s";
+  const double rate = samples / seconds;
+  return (rate < 10 ? fmt::format("{:.2g}", rate) : format_count(std::lround(rate))) + "/s";
 }
 
 }  // namespace

@@ -10,7 +10,7 @@ namespace weft {
 class Trainer;
 
 /// What a callback sees of the `fit` that calls it. Unless it says so, nothing here waits for the
-/// devices or allocates.
+/// devices or allocates. Only Weft derives from it, as it may gain members.
 class Run {
  public:
   /// For the weights, `evaluate`, `predict` and `save`, none of which disturbs the run, and for

@@ -7,6 +7,7 @@
 #include <fstream>
 
 #include "weft/runtime/devices/gpu_survey.h"
+#include "weft/runtime/fit/graph_outline.h"
 #include "weft/runtime/ranks/ranks.h"
 #include "weft/support/text.h"
 #include "weft/support/version.h"
@@ -18,7 +19,6 @@ constexpr int64_t kFingerprintSamples = 64;
 
 class Fingerprint {
  public:
-  void add(std::string_view text) { add(std::as_bytes(std::span(text))); }
   void add(std::span<const std::byte> bytes) {
     if (!bytes.empty())
       sum_ = crc32_z(sum_, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
@@ -43,17 +43,6 @@ std::string checksum_of(const Dataset& data, int64_t samples) {
 
 std::string size_text(const Dataset& data) {
   return data.empty() ? "" : fmt::format("{} samples", data.size());
-}
-
-/// Leaves out each ` at "FILE":LINE`.
-std::string without_places(std::string_view text) {
-  std::string rest;
-  for (size_t place = 0; (place = text.find(" at \"")) != std::string_view::npos;) {
-    rest += text.substr(0, place);
-    const size_t line = std::min(text.find("\":", place), text.size() - 2) + 2;
-    text.remove_prefix(std::min(text.find_first_not_of("0123456789", line), text.size()));
-  }
-  return rest.append(text);
 }
 
 std::vector<std::string> command_line() {
@@ -101,23 +90,10 @@ Settings checksums_of(const Dataset& data, const FitOptions& options) {
   return sums;
 }
 
-Settings graphs_of(const ModelDefinition& definition) {
-  Settings graphs;
-  for (const auto& [name, member] : {std::pair{"model", "forward.wir"},
-                                     {"loss and metrics", "loss.wir"},
-                                     {"optimizer", "update.wir"}})
-    graphs[name] = definition.contains(member) ? without_places(definition.at(member)) : "";
-  return graphs;
-}
-
 Settings in_brief(const RunRecord& run, const ModelDefinition& definition) {
   Settings all = run.settings;
   for (const auto& [name, checksum] : run.checksums) all[name] += " " + checksum;
-  for (const auto& [name, text] : graphs_of(definition)) {
-    Fingerprint print;
-    print.add(text);
-    all[name] = print.text();
-  }
+  for (const auto& [name, outline] : outlines_of(definition)) all[name] = outline.fingerprint();
   return all;
 }
 

@@ -7,12 +7,11 @@
 namespace weft::runtime {
 
 /// What the result of this `fit` depends on, but for its callbacks and its graphs. Checkpoints hold
-/// these texts, so they never change, and a setting that is added must be empty at its default.
+/// these texts, so they never change, nor do the `to_string`s that make them. A setting that is
+/// added must be empty at its default, and have `names::kReservedPrefix`.
 Settings settings_of(const LiveModel& model, const Dataset& data, const FitOptions& options);
 /// Of the labels and a few samples, for the training data and any validation data.
 Settings checksums_of(const Dataset& data, const FitOptions& options);
-/// Their text without the places in the source, as moving a model's code changes no result.
-Settings graphs_of(const ModelDefinition& definition);
 
 /// A run's settings with checksums of its data and graphs, for ranks to compare.
 Settings in_brief(const RunRecord& run, const ModelDefinition& definition);

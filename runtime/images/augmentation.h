@@ -16,7 +16,7 @@ enum class FillMode : uint8_t {
 
 /// The enumerator's name.
 std::string to_string(FillMode mode);
-/// Throws for a name that is none of the above.
+/// For Weft itself. Throws for a name that is none of the above.
 FillMode parse_fill_mode(std::string_view name);
 
 /// The factors from which one is drawn: `{0.8, 1.2}`, or `0.2` for the same.

@@ -15,7 +15,7 @@ enum class DataLayout : uint8_t { channels_last, channels_first };
 
 /// The enumerator's name.
 std::string to_string(DataLayout layout);
-/// Throws for a name that is neither of the above.
+/// For Weft itself. Throws for a name that is neither of the above.
 DataLayout parse_data_layout(std::string_view name);
 
 /// In pixels.
@@ -59,6 +59,15 @@ struct Preprocessing {
 
   /// Whether it changes any sample.
   bool is_active() const { return adapts() || standardizes(); }
+  /// Throws for a setting that is out of range, or that contradicts another.
+  void check() const;
+  /// What a sample of type `sample` becomes, and so what to build a model for. Neither has a batch
+  /// axis. Throws if the settings do not suit such samples.
+  TensorType result_type(const TensorType& sample) const;
+  bool operator==(const Preprocessing&) const = default;
+
+  // For Weft itself.
+
   /// Whether it changes the layout, the size or the channels.
   bool adapts() const;
   /// Whether it rescales, centres, scales or whitens, and so gives f32.
@@ -67,12 +76,6 @@ struct Preprocessing {
   bool centers_features() const;
   /// Whether statistics that it needs have yet to be fitted.
   bool needs_statistics() const;
-  /// Throws for a setting that is out of range, or that contradicts another.
-  void check() const;
-  /// What a sample of type `sample` becomes, and so what to build a model for. Neither has a batch
-  /// axis. Throws if the settings do not suit such samples.
-  TensorType result_type(const TensorType& sample) const;
-  bool operator==(const Preprocessing&) const = default;
 };
 
 /// As "image_size=32x32 rescale=0.5", without defaults, statistics and names.

@@ -102,9 +102,12 @@ Preprocessing stored_preprocessing(const ModelDefinition& members) {
   if (!members.contains(kSettings)) return preprocessing;
   check_json_nesting(members.at(kSettings), kSettings);
   try {
-    const Json json = Json::parse(members.at(kSettings));
-    for_each_field(
-        [&](const char* name, auto field) { decode(json.at(name), preprocessing.*field); });
+    Json json = Json::parse(members.at(kSettings));
+    for_each_field([&](const char* name, auto field) {
+      decode(json.at(name), preprocessing.*field);
+      json.erase(name);
+    });
+    if (!json.empty()) fail("its {} has the unknown setting '{}'", kSettings, json.begin().key());
   } catch (const Json::exception& error) {
     fail("its {} is damaged: {}", kSettings, error.what());
   }

@@ -31,7 +31,7 @@ std::string bar(const Profile::Event& event) {
 }  // namespace
 
 void save_trace(const std::string& path, const Profile& profile) {
-  if (rank() != 0) return;
+  if (this_rank() != 0) return;
   std::string text =
       R"({"traceEvents":[{"ph":"M","pid":1,"name":"process_name","args":{"name":"weft"}})";
   std::set<int64_t> named;

@@ -24,12 +24,12 @@ void merge_through(Courier& courier, Items& items, RankChannel channel = RankCha
 
 std::vector<std::string> gather_through(Courier& courier, std::string_view own) {
   std::vector<size_t> sizes(rank_count());
-  sizes[rank()] = own.size();
+  sizes[this_rank()] = own.size();
   merge_through(courier, sizes);
   std::vector<size_t> starts(sizes.size() + 1);
   std::partial_sum(sizes.begin(), sizes.end(), starts.begin() + 1);
   std::string all(starts.back(), '\0');
-  own.copy(all.data() + starts[rank()], own.size());
+  own.copy(all.data() + starts[this_rank()], own.size());
   merge_through(courier, all);
   std::vector<std::string> texts;
   for (size_t i = 0; i < sizes.size(); ++i) texts.push_back(all.substr(starts[i], sizes[i]));
@@ -175,7 +175,7 @@ void require_agreement(std::string_view occasion, const Facts& own) {
 }
 
 Facts facts_of_rank_0(std::string_view occasion, const Facts& own) {
-  return decode(gather(occasion, rank() == 0 ? encode(own) : "")[0]);
+  return decode(gather(occasion, this_rank() == 0 ? encode(own) : "")[0]);
 }
 
 void leave_to_rank_0(std::string_view occasion, const std::function<void()>& action) {
@@ -185,7 +185,7 @@ void leave_to_rank_0(std::string_view occasion, const std::function<void()>& act
   std::exception_ptr failure;
   std::string message;
   try {
-    if (rank() == 0) action();
+    if (this_rank() == 0) action();
   } catch (const std::exception& error) {
     const bool is_users_fault = dynamic_cast<const Error*>(&error) != nullptr &&
                                 dynamic_cast<const RunError*>(&error) == nullptr;
@@ -204,7 +204,7 @@ void leave_to_rank_0(std::string_view occasion, const std::function<void()>& act
 std::optional<std::string> share_failure(const std::string& message, bool is_users_fault) {
   if (has_joined) return courier().give_up(message, is_users_fault);
   // If rank 0 has failed too, as is likely, the launcher ends this one meanwhile.
-  if (rank() != 0) std::this_thread::sleep_for(std::chrono::seconds(3));
+  if (this_rank() != 0) std::this_thread::sleep_for(std::chrono::seconds(3));
   return message;
 }
 

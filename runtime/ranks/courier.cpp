@@ -120,7 +120,7 @@ void Courier::advance() {
 bool Courier::succeeds(const char* failure) {
   if (failure == nullptr) return true;
   roster_.depart({ended_, fmt::format("MPI failed at {}: {}; check the network between the ranks",
-                                      name_of(rank()), failure)});
+                                      name_of(this_rank()), failure)});
   return false;
 }
 
@@ -143,7 +143,7 @@ void Courier::serve() {
   int mpi_count = 0;
   if (const char* failure = mpi_.start(mpi_rank, mpi_count)) {
     start_failure_ = failure;
-  } else if (mpi_rank != rank() || mpi_count != rank_count()) {
+  } else if (mpi_rank != this_rank() || mpi_count != rank_count()) {
     start_failure_ = fmt::format(
         "Open MPI knows it as rank {} of {}; use Open MPI's own mpirun, or srun --mpi=pmix",
         mpi_rank, mpi_count);
@@ -157,7 +157,7 @@ void Courier::serve() {
 
 void Courier::keep_watch(Lock& lock) {
   // Rank 0 goes first, so that there is one roll call and one message.
-  const Seconds patience = rank() == 0 ? timeout_ : timeout_ + 2 * kTimeToAnswer;
+  const Seconds patience = this_rank() == 0 ? timeout_ : timeout_ + 2 * kTimeToAnswer;
   Seconds stalled{0};
   while (state_ == State::serving) {
     const int64_t pieces = pieces_ended_;
@@ -226,9 +226,9 @@ std::optional<std::string> Courier::give_up(const std::string& message, bool is_
   Lock lock(mutex_);
   has_failed_ = true;
   const bool is_own = !roster_.departure() || roster_.departure()->reason != message;
-  std::string named = is_own ? name_of(rank()) + ": " + message : message;
+  std::string named = is_own ? name_of(this_rank()) + ": " + message : message;
   roster_.depart({ended_, named, is_users_fault});
-  if (rank() == 0) {
+  if (this_rank() == 0) {
     roster_.announce(message);
     roster_.set_rescuing(false);
     return message;
@@ -273,7 +273,7 @@ bool Courier::await_parting() {
   if (parts_within(kMoment)) return true;
   roster_.depart({ended_, fmt::format("{} has ended, but the others went on; see its own output, "
                                       "and check that all ranks make the same calls",
-                                      name_of(rank()))});
+                                      name_of(this_rank()))});
   if (has_failed_) {
     if (parts_within(kGrace)) return true;
     await_rescue(lock);

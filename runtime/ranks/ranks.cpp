@@ -28,7 +28,7 @@ Seat find_seat() {
   constexpr std::array<Variables, 3> kLaunchers{{{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
                                                  {"PMI_RANK", "PMI_SIZE"},
                                                  {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"}}};
-  if (number_in("WEFT_NO_RANKS") != 0) return {};
+  if (is_switched_on("WEFT_NO_RANKS")) return {};
   for (const Variables& launcher : kLaunchers) {
     if (const int64_t count = number_in(launcher.count); count > 0)
       return {count > 1 ? number_in(launcher.rank) : 0, count};
@@ -43,7 +43,7 @@ const Seat& seat() {
 
 }  // namespace
 
-int64_t rank() { return seat().rank; }
+int64_t this_rank() { return seat().rank; }
 
 int64_t rank_count() { return seat().count; }
 

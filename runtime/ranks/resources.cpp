@@ -23,9 +23,9 @@ struct Sharers {
 };
 
 Sharers sharers_of(std::string_view occasion, const std::string& thing) {
-  const std::vector<std::string> all = gather(occasion, sites()[rank()].machine + thing);
-  return {std::ranges::count(all, all[rank()]),
-          std::count(all.begin(), all.begin() + rank(), all[rank()])};
+  const std::vector<std::string> all = gather(occasion, sites()[this_rank()].machine + thing);
+  return {std::ranges::count(all, all[this_rank()]),
+          std::count(all.begin(), all.begin() + this_rank(), all[this_rank()])};
 }
 
 std::string counted(int64_t count, std::string_view noun) {
@@ -50,7 +50,7 @@ std::string devices_of_rank(const std::string& list) {
 
   if (std::ssize(gpus) < sharers.count) {
     fail("{} ranks on {} share {}; start at most one rank for each GPU, or choose the device 'cpu'",
-         sharers.count, sites()[rank()].host, counted(std::ssize(gpus), "usable GPU"));
+         sharers.count, sites()[this_rank()].host, counted(std::ssize(gpus), "usable GPU"));
   }
   const int64_t each = takes_all ? std::ssize(gpus) / sharers.count : 1;
   return join(std::span(gpus).subspan(sharers.before * each, each), ",",
@@ -70,7 +70,7 @@ int64_t threads_of_rank(int64_t asked) {
 
 int64_t ranks_on_this_machine() {
   if (rank_count() == 1) return 1;
-  return std::ranges::count(sites(), sites()[rank()].machine, &Site::machine);
+  return std::ranges::count(sites(), sites()[this_rank()].machine, &Site::machine);
 }
 
 void agree_on(DeviceChoice& choice) {

@@ -21,7 +21,8 @@ void Roster::listen(int64_t position) {
   while (mpi_.receive(&notice, sizeof notice, has_come) == nullptr && has_come) {
     switch (notice.kind) {
       case departure:
-        note({notice.number, notice.text.data(), notice.is_users_fault}, /*tells=*/rank() == 0);
+        note({notice.number, notice.text.data(), notice.is_users_fault},
+             /*tells=*/this_rank() == 0);
         break;
       case roll_call: send(notice.sender, {.kind = answer, .number = position}); break;
       case answer: positions_[notice.sender] = notice.number; break;
@@ -35,7 +36,7 @@ void Roster::note(const Departure& departure, bool tells) {
   if (departure_ && departure_->exchanges <= departure.exchanges) return;
   departure_ = departure;
   if (!tells) return;
-  send(rank() == 0 ? kAll : 0,
+  send(this_rank() == 0 ? kAll : 0,
        {.kind = Notice::Kind::departure,
         .is_users_fault = departure.is_users_fault,
         .number = departure.exchanges},
@@ -44,7 +45,7 @@ void Roster::note(const Departure& departure, bool tells) {
 
 void Roster::call_roll(int64_t position) {
   positions_.assign(rank_count(), std::nullopt);
-  positions_[rank()] = position;
+  positions_[this_rank()] = position;
   send(kAll, {.kind = Notice::Kind::roll_call});
 }
 
@@ -60,7 +61,7 @@ std::string Roster::lagging() const {
 }
 
 void Roster::set_rescuing(bool is_rescuing) {
-  if (rank() == 0 && std::exchange(is_rescuing_, is_rescuing) != is_rescuing)
+  if (this_rank() == 0 && std::exchange(is_rescuing_, is_rescuing) != is_rescuing)
     send(kAll, {.kind = Notice::Kind::rescue, .number = is_rescuing ? 1 : 0});
 }
 
@@ -69,11 +70,11 @@ void Roster::announce(const std::string& failure) {
 }
 
 void Roster::send(int64_t to, Notice notice, std::string_view text) {
-  notice.sender = rank();
+  notice.sender = this_rank();
   text.copy(notice.text.data(), notice.text.size() - 1);
   const Notice& kept = sent_.emplace_back(notice);
   for (int other = 0; other < rank_count(); ++other) {
-    if (other != rank() && (to == kAll || to == other)) mpi_.send(other, &kept, sizeof kept);
+    if (other != this_rank() && (to == kAll || to == other)) mpi_.send(other, &kept, sizeof kept);
   }
 }
 

@@ -23,7 +23,7 @@ void keep_devices(Program& program, size_t count) {
 
 Share::Share(const Program& program)
     : batch(program.batch),
-      first_replica(spans_ranks(program) ? rank() * local_replicas(program) : 0),
+      first_replica(spans_ranks(program) ? this_rank() * local_replicas(program) : 0),
       first_row(std::min(first_replica * program.rows_per_replica(), batch)),
       end_row(std::min(first_row + local_replicas(program) * program.rows_per_replica(), batch)) {}
 

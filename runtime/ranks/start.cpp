@@ -36,7 +36,8 @@ void refuse_shared_cards(const Program& program) {
     const std::string name = fmt::format("gpu:{}", gpu.cuda_index.value_or(-1));
     if (std::ranges::count(program.devices, name, &DevicePlan::name) > 0) cards.push_back(gpu.uuid);
   }
-  const std::string host = pretended_host != nullptr ? pretended_host : sites()[rank()].machine;
+  const std::string host =
+      pretended_host != nullptr ? pretended_host : sites()[this_rank()].machine;
   const std::vector<std::string> hosts = gather("the comparison of machines", host);
   const std::vector<std::string> lists = gather("the comparison of GPUs", join(cards, ","));
   std::map<std::pair<std::string, std::string>, int64_t> owners;
@@ -77,9 +78,9 @@ void take_state_of_rank_0(const Program& program, const StateCells& state) {
   for (const Port& port : program.state) {
     if (port.name.starts_with(names::kRunPrefix)) continue;
     StateCell& cell = *state.at(port.name);
-    Array value = rank() == 0 ? cell.get() : Array(port.type);
+    Array value = this_rank() == 0 ? cell.get() : Array(port.type);
     merge(value.bytes());
-    if (rank() != 0) cell.set(value);
+    if (this_rank() != 0) cell.set(value);
   }
 }
 

@@ -1,6 +1,8 @@
 #include <cmath>
 
 #include "temp_dir.h"
+#include "weft/runtime/data/predictions_file.h"
+#include "weft/runtime/files/io.h"
 #include "weft_command.h"
 
 namespace weft::testing {
@@ -29,6 +31,25 @@ TEST_CASE("predict --fetch writes the tensors that summary --tensors lists") {
   check_refused(predict + Words{"--fetch", "rescal"}, {"'rescal'", "are: rescale,"});
   check_refused(predict + Words{"--training"}, {"--training", "--fetch"});
   check_refused(predict + Words{"--fetch", "x", "-o", folder / "x.npy"}, {"an .npz"});
+}
+
+TEST_CASE("a sample that gives NaN is named, and gets no class") {
+  const TempDir folder;
+  const std::string images = folder / "images.npz";
+  Array x(TensorType{DType::f32, {3, 8, 8, 1}});
+  x.set(64, NAN);
+  data::save_npz(images, {{"x", x}, {"y", Array({3}, std::vector{0, 1, 0})}});
+  const Words job = kSmallJob + Words{images};
+  const Finished predicted = weft(Words{"predict"} + job + Words{"-o", folder / "out.npy"});
+  CHECK(predicted.exit_code == 0);
+  check_contains(predicted.err, {"NaN for 1 of 3 samples, first for sample 1"});
+  check_contains(weft(Words{"eval"} + job).err, {"the loss is not finite"});
+  check_refused(Words{"predict"} + job + Words{"-o", folder / "out.json"}, {".npy, .npz or .csv"});
+
+  data::save_predictions(folder / "out.csv", Array::matrix({{0, 1}, {-NAN, 1}, {1, 0}}), {x},
+                         {"cat", "dog"});
+  CHECK(runtime::read_file(folder / "out.csv") ==
+        "sample,class,cat,dog\n0,dog,0,1\n1,,nan,1\n2,cat,1,0\n");
 }
 
 TEST_CASE("a program that checks numerics can be dumped") {

@@ -35,7 +35,7 @@ TEST_CASE("a run that is interrupted and resumed ends as an unbroken one") {
   CHECK(whole[0]["val_samples"] == 6);
   CHECK(whole[2]["learning_rate"] < whole[0]["learning_rate"]);
 
-  CHECK(json_of(into("broken", {"--max-time", "1e-9"})).empty());
+  CHECK(json_of(into("broken", {"--max-time", "1e-9s"})).empty());
   CHECK(json_of({"status", runs.folder / "broken"})[0]["ending"] == "interrupted");
   const Finished changed = weft(into("broken", {"--seed", "5", "--horizontal-flip"}));
   CHECK(changed.exit_code == 2);
@@ -201,6 +201,7 @@ TEST_CASE("a flag that would be ignored is refused") {
   check_refused(runs.train({"--monitor", "loss"}), {"--early-stopping"});
   check_refused(runs.train({"--rho", "0.5"}), {"--rho", "adam"});
   check_refused(runs.train({"--max-time", "1:30"}), {"'1:30'", "11:30:00"});
+  check_refused(runs.train({"--max-time", "90"}), {"'90'", "90s, 30m"});
   check_refused(runs.train({"--early-stopping", "1", "--monitor", "acc"}), {"'acc'", "accuracy"});
   check_refused(runs.train({"--freeze", "head"}), {"'head'", "dense"});
 }

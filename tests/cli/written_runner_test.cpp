@@ -1,4 +1,5 @@
 #include "runner.h"
+#include "weft/runtime/files/model_file.h"
 #include "weft/weft.h"
 
 namespace weft::testing {
@@ -56,6 +57,36 @@ TEST_CASE("a runner written from C++ keeps its devices, augmentation, schedules 
     at.check_refused(train, {at.folder / "runner", "resume"});
     at.output(train + Words{"--resume"});
   }
+}
+
+TEST_CASE("a trainer's runner has what `fit` found, and trains on as the trainer does") {
+  const RunnerFolder at;
+  Dataset data = data::load(at.images).train;
+  data.class_names = {"ant", "bee", "cat"};
+  TrainOptions standardized = options();
+  standardized.preprocessing.featurewise_std_normalization = true;
+  standardized.optimizer = Adam{};
+  const nn::Sequential net{nn::Flatten(), nn::Dense(8), nn::Dense(3)};
+  Trainer trainer = compile(net, standardized);
+  trainer.fit(data, {.progress = Progress::quiet});
+  const auto on_in = [&](const std::string& run) {
+    return FitOptions{
+        .epochs = 2,
+        .shuffle = false,
+        .callbacks = {FineTune{{{.phase = "all", .from_epoch = 2}}}, Checkpoint{at.folder / run}},
+        .progress = Progress::quiet};
+  };
+  write_runner(trainer, at.runner, {.fit = on_in("runner"), .cpu_counts = {2}});
+
+  at.output({"predict", "--data", at.images, "-o", at.folder / "runner.csv"});
+  data::save_predictions(at.folder / "jit.csv", trainer.predict(data), data, data.class_names);
+  at.check_same_file("jit.csv", "runner.csv");
+  CHECK(fetch(trainer, data, {"dense_1"}).at("dense_1") == trainer.predict(data));
+
+  at.output({"train", "--data", at.images});
+  trainer.fit(data, on_in("jit"));
+  CHECK(runtime::load_model_file(at.folder / "runner/model.weft").weights ==
+        runtime::load_model_file(at.folder / "jit/model.weft").weights);
 }
 
 TEST_CASE("code and data that a runner cannot hold are refused by name") {

@@ -1,4 +1,6 @@
 #include "helpers.h"
+#include "temp_dir.h"
+#include "weft/runtime/files/io.h"
 #include "weft/support/text.h"
 
 namespace weft::testing {
@@ -96,7 +98,7 @@ TEST_CASE("a shape mistake names the layer, the source line and both shapes") {
               {line(pool_line) + "max_pool2d: ", "[4,4]", "f32[N,3,3,4]"});
   check_error([&] { net.summary({5, 5}); }, {line(pool_line - 1) + "conv2d: ", "f32[N,5,5]"});
   check_error([] { nn::Sequential{ResidualBlock()}.summary({3}); },
-              {line(9) + "residual_block: ", "[N,3]", "[N,4]"});
+              {line(11) + "residual_block: ", "[N,3]", "[N,4]"});
 }
 
 TEST_CASE("a layer's arguments are checked where it is made") {
@@ -142,6 +144,64 @@ TEST_CASE("layers of one name are numbered within their module") {
   net.summary({2});
   CHECK(names_in(net) == "dense/kernel dense_1/kernel");
   CHECK(net.variable("dense_1/kernel").is_same(reused.variable("kernel")));
+}
+
+TEST_CASE("a Model numbers its own layers, whatever else the process has built") {
+  const auto build = [] {
+    const Tensor x = nn::input({3, 2});
+    const Tensor steps = nn::Dense(2, {.use_bias = false})(x);
+    return nn::Model(x, nn::Dense(1, {.use_bias = false})(nn::GRU(2)(steps)));
+  };
+  const nn::Model first = build();
+  const nn::Model second = build();
+  CHECK(names_in(second) == names_in(first));
+  CHECK(names_in(second).starts_with("dense/kernel dense_1/kernel gru/"));
+  const TempDir folder;
+  const auto saved = [&](const nn::Model& model) {
+    compile(model, {.devices = "cpu", .inference_only = true}).save(folder / "model.weft");
+    return runtime::read_file(folder / "model.weft");
+  };
+  CHECK(saved(second) == saved(first));
+}
+
+TEST_CASE("a layer keeps the name that its first Model gave it, unless another has it too") {
+  const auto dense = [](const std::string& name = "") {
+    return nn::Dense(2, {.use_bias = false, .name = name});
+  };
+  const nn::Dense left = dense();
+  const nn::Dense right = dense();
+  const Tensor x = nn::input({2});
+  const Tensor a = left(x);
+  const Tensor b = right(x);
+  CHECK(names_in(nn::Model(x, {a, b})) == "dense/kernel dense_1/kernel");
+  CHECK(right.name() == "dense_1");
+  CHECK(names_in(nn::Model(x, b)) == "dense_1/kernel");
+
+  const nn::Dense stranger = dense();
+  CHECK(names_in(nn::Model(x, stranger(x))) == "dense/kernel");
+  const nn::Model both(x, stranger(a));
+  CHECK(both.variable("dense/kernel").is_same(left.variable("kernel")));
+  CHECK(both.variable("dense_1/kernel").is_same(stranger.variable("kernel")));
+
+  const nn::Dense named = dense("dense");
+  CHECK(nn::Model(x, named(dense()(x))).variable("dense/kernel").is_same(named.variable("kernel")));
+}
+
+TEST_CASE("adding to a Sequential leaves its copies alone, which still share its weights") {
+  const nn::Sequential base{nn::Dense(2, {.use_bias = false})};
+  nn::Sequential longer = base;
+  longer.add(nn::Dense(1, {.use_bias = false}));
+  base.summary({2});
+  longer.summary({2});
+  CHECK(names_in(base) == "dense/kernel");
+  CHECK(names_in(longer) == "dense/kernel dense_1/kernel");
+  CHECK(longer.variable("dense/kernel").is_same(base.variable("dense/kernel")));
+}
+
+TEST_CASE("a pool takes its strides as one number or two") {
+  const Tensor images = zeros({1, 4, 4, 1});
+  CHECK(nn::MaxPool2D(2, {.strides = {2, 1}})(images).shape() == Shape{1, 2, 3, 1});
+  CHECK(nn::MaxPool2D(2, {.strides = 1})(images).shape() == Shape{1, 3, 3, 1});
 }
 
 TEST_CASE("looking at a tensor changes no variable") {

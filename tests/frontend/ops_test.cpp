@@ -106,7 +106,7 @@ TEST_CASE("reductions") {
   CHECK(shown(max(matrix(), -1, true)) == "f32[2,1] [[3], [6]]");
   CHECK(shown(min(matrix(), {1, 0})) == "f32[] 1");
   CHECK(shown(variance(matrix() + 1e6, 0)) == "f32[3] [2.25, 2.25, 2.25]");
-  CHECK(shown(argmax(Array::matrix({{1, 7, 7}, {9, 0, 1}}))) == "i32[2] [1, 0]");
+  CHECK(shown(argmax(Array::matrix({{1, 7, 7}, {9, 0, 1}}), -1)) == "i32[2] [1, 0]");
 }
 
 TEST_CASE("matmul takes vectors and broadcasts stacks") {

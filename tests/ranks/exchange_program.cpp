@@ -23,17 +23,17 @@ void await(const char* name) {
 // Rank 1 joins the exchange only once rank 0 is in the kernel that follows its start, and rank 0
 // leaves that kernel only once rank 1 has the result.
 void before(void* const* /*arguments*/, int64_t /*task*/, int64_t /*worker*/) {
-  if (rank() == 1) await("is computing");
+  if (this_rank() == 1) await("is computing");
 }
 
 void meanwhile(void* const* /*arguments*/, int64_t /*task*/, int64_t /*worker*/) {
-  if (rank() != 0) return;
+  if (this_rank() != 0) return;
   std::ofstream(flag("is computing")).flush();
   await("has result");
 }
 
 void after(void* const* /*arguments*/, int64_t /*task*/, int64_t /*worker*/) {
-  if (rank() == 1) std::ofstream(flag("has result")).flush();
+  if (this_rank() == 1) std::ofstream(flag("has result")).flush();
 }
 
 class Kernels final : public HostCode {
@@ -68,14 +68,15 @@ TEST_CASE("a large sum arrives while a kernel runs") {
   Array own(TensorType{DType::f32, {kSize}});
   Array expected(own.type());
   for (int64_t i = 0; i < kSize; ++i) {
-    own.set(i, i * (1 + rank()));
+    own.set(i, i * (1 + this_rank()));
     expected.set(i, 3 * i);
   }
   CHECK((all_reduced(own, Reduction::sum) == expected));
 }
 
 TEST_CASE("NaN on any rank wins a maximum and a minimum") {
-  const Array own = rank() == 0 ? Array::vector({NAN, 1, 2, -1}) : Array::vector({1, NAN, 1, 3});
+  const Array own =
+      this_rank() == 0 ? Array::vector({NAN, 1, 2, -1}) : Array::vector({1, NAN, 1, 3});
   for (const Reduction reduction : {Reduction::max, Reduction::min}) {
     const Array result = all_reduced(own, reduction);
     CHECK(std::isnan(result.at(0)));
@@ -87,7 +88,7 @@ TEST_CASE("NaN on any rank wins a maximum and a minimum") {
 
 TEST_CASE("integers keep their sign, and their sums wrap around") {
   const auto integers = [](int32_t a, int32_t b) { return Array({2}, std::vector{a, b}); };
-  const Array own = rank() == 0 ? integers(INT32_MAX, -5) : integers(1, 2);
+  const Array own = this_rank() == 0 ? integers(INT32_MAX, -5) : integers(1, 2);
   CHECK(all_reduced(own, Reduction::sum) == integers(INT32_MIN, -3));
   CHECK(all_reduced(own, Reduction::max) == integers(INT32_MAX, 2));
   CHECK(all_reduced(own, Reduction::min) == integers(1, -5));

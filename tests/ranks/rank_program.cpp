@@ -133,7 +133,7 @@ std::map<std::string, Array> train() {
 }  // namespace
 
 int main(int argc, char** argv) try {
-  const std::string own = std::to_string(rank());
+  const std::string own = std::to_string(this_rank());
   std::filesystem::create_directories(std::filesystem::path(argv[1]) / own);
   std::filesystem::current_path(std::filesystem::path(argv[1]) / own);
   std::ofstream("pid") << getpid();

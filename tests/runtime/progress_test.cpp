@@ -94,6 +94,9 @@ TEST_CASE("the bar shows the share done, the rate, the time left and the metrics
   display.end_epoch({.epoch = 2, .seconds = 75, .train = after(6000)});
   CHECK(log.text().ends_with(std::string(kEraseLine) +
                              "epoch 2/3  1m15s  80/s  loss 0.2500  accuracy 0.8750\n"));
+
+  display.end_epoch({.epoch = 2, .seconds = 24'000, .train = after(6000)});
+  check_contains(log.text(), {"6h40m  0.25/s"});
 }
 
 TEST_CASE("an unfinished bar is erased") {

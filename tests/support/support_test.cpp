@@ -36,6 +36,22 @@ TEST_CASE("views share elements and clones do not") {
   CHECK(copy.at(2) == 3);
 }
 
+TEST_CASE("the elements of a temporary array keep it alive") {
+  std::weak_ptr<std::byte> watched;
+  const auto make = [&] {
+    const auto number = std::make_shared<float>(7);
+    const std::shared_ptr<std::byte> data(number, reinterpret_cast<std::byte*>(number.get()));
+    watched = data;
+    return Array({DType::f32, {1}}, data);
+  };
+  const auto values = make().values<float>();
+  REQUIRE_FALSE(watched.expired());
+  CHECK(values[0] == 7);
+  const auto bytes = make().bytes();
+  CHECK_FALSE(watched.expired());
+  CHECK(bytes.size() == 4);
+}
+
 TEST_CASE("conversion to integers truncates and saturates") {
   CHECK(Array::vector({-1.5, 2.9, 300}).astype(DType::u8) ==
         Array({3}, std::vector<uint8_t>{0, 2, 255}));

@@ -25,7 +25,7 @@ class GraphDigest {
   void add(const Node& node) {
     const auto& [op, operands, attributes, types, region, owner] =
         static_cast<const NodeSpec&>(node);
-    const auto& [layer, file, line, device, keeps_f32, stage] = node.origin;
+    const auto& [layer, file, line, device, keeps_f32, stage, layer_owner] = node.origin;
     digest_.add(op, layer, file, line, device, keeps_f32, stage);
     add(operands);
     digest_.add(attributes.entries().size(), types.size(), region != nullptr);

@@ -56,7 +56,7 @@ template <class Size>
 struct ConvTransposeOptions {
   Size strides = 1;
   Padding padding = Padding::valid;
-  std::optional<Size> output_padding;  ///< See `conv2d_transpose`.
+  OptionalSize<Size> output_padding;  ///< See `conv2d_transpose`.
   Size dilation = 1;
   Activation activation;
   bool use_bias = true;

@@ -7,7 +7,7 @@ namespace weft::nn {
 /// How the window of a pooling layer moves.
 template <class Size>
 struct PoolOptions {
-  std::optional<Size> strides;  ///< By default, the window's size.
+  OptionalSize<Size> strides;  ///< By default, the window's size.
   Padding padding = Padding::valid;
   std::string name;
 };

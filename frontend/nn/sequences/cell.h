@@ -33,7 +33,7 @@ class Cell : public Module {
 
   /// For `project` and `step`: dropout that drops the same features in all steps of a sequence.
   static Tensor dropout(const Tensor& x, double rate);
-  /// Throws unless `dropout` takes this rate.
+  /// For Weft itself. Throws unless `dropout` takes this rate.
   static void check_rate(double rate);
 
  private:
@@ -43,7 +43,7 @@ class Cell : public Module {
   /// The outputs of all steps, each in its step's place, and then the final states. `inputs` are a
   /// sequence and any initial states. A step that the sequence's mask leaves out changes no state.
   Tensors unroll(const Tensors& inputs, bool reverse) const;
-  /// The same cell with weights of its own, or null if it cannot make one.
+  /// For Weft itself: the same cell with weights of its own, or null if it cannot make one.
   virtual std::shared_ptr<const Cell> twin() const { return nullptr; }
 
   Tensors forward_all(const Tensors& inputs) const final;

@@ -27,7 +27,8 @@ class OpenMpi final : public Mpi {
     int has_started = 0;
     MPI_Initialized(&has_started);
     if (has_started != 0)
-      return "the program has called MPI_Init itself; leave that to Weft, and ask weft::rank()";
+      return "the program has called MPI_Init itself; leave that to Weft, and ask "
+             "weft::this_rank()";
     int threading = 0;
     const int status = MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &threading);
     if (status != MPI_SUCCESS) return "MPI_Init failed; see its own message";

@@ -78,10 +78,10 @@ TEST_CASE("layers as in Keras: transposed convolutions with each kind of padding
           MaxPool2D(2),
           Conv2DTranspose(2, {4, 3}, {.strides = 2, .padding = kSame, .use_bias = false}),
           AvgPool2D({2, 3}),
-          Conv2DTranspose(3, 2, {.strides = {3, 2}, .output_padding = Size2D{2, 1}}),
+          Conv2DTranspose(3, 2, {.strides = {3, 2}, .output_padding = {2, 1}}),
           AvgPool2D({3, 2}),
           Conv2DTranspose(1, {3, 4},
-                          {.strides = {2, 3}, .padding = kSame, .output_padding = Size2D{1, 0}}),
+                          {.strides = {2, 3}, .padding = kSame, .output_padding = {1, 0}}),
       });
 }
 

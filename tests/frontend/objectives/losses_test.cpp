@@ -70,6 +70,31 @@ TEST_CASE("top-k accuracy counts ties for the label, and NaN against it") {
   CHECK(TopKAccuracy{2}(scores, Array::vector({1, 2, 2, 0})).eval() == Array::vector({1, 0, 1, 0}));
 }
 
+TEST_CASE("a newcomer's mistakes with a classifier are told apart") {
+  const Dataset images{Array(TensorType{DType::u8, {4, 8, 8, 3}}),
+                       Array(TensorType{DType::i32, {4}})};
+  const nn::Sequential net{nn::GlobalAvgPool2D(), nn::Dense(2)};
+  const auto fit = [&](const nn::Module& model, const Shape& input, const Loss& loss) {
+    return [&model, &images, input, loss] {
+      compile(model, {.input = input, .loss = loss, .devices = "cpu"}).fit(images);
+    };
+  };
+  const auto squares = [](const Tensor& p, const Tensor& y) { return square(p - y); };
+  const auto swapped = [](const Tensor& y, const Tensor& p) { return CrossEntropy{}(p, y); };
+  const auto stopped = [](const Tensor& p, const Tensor& y) {
+    return square(stop_gradient(p) - y);
+  };
+  const auto counted = [](const Tensor& p, const Tensor& y) { return 1 - accuracy(p, y); };
+  const nn::Sequential other{nn::Flatten(), nn::Dense(2)};
+  const nn::Dense unflattened(2);
+  check_error(fit(other, {3, 8, 8}, CrossEntropy{}), {"channels last", "[8,8,3]"});
+  check_error(fit(unflattened, {8, 8, 3}, CrossEntropy{}), {"Flatten"});
+  check_error(fit(net, {8, 8, 3}, squares), {"Targets::classes"});
+  check_error(fit(net, {8, 8, 3}, {swapped, Targets::classes}), {"predictions first"});
+  check_error(fit(net, {8, 8, 3}, stopped), {"no gradient"});
+  check_error(fit(net, {8, 8, 3}, {counted, Targets::classes}), {"no gradient"});
+}
+
 TEST_CASE("a loss or a metric with a bad option is refused") {
   const auto with = [](const Loss& loss, const std::vector<Metric>& metrics = {}) {
     return [=] { compile(Shift(), {.input = {3}, .loss = loss, .metrics = metrics}); };
@@ -80,6 +105,9 @@ TEST_CASE("a loss or a metric with a bad option is refused") {
   check_error(with(CrossEntropy{}, {MeanSquaredError{}}), {"mse", "never broadcast"});
   check_error(with(Huber{}, {Huber{}, Huber{2}}), {"'huber' is taken"});
   check_error(with(Huber{}, {{"loss", Huber{}}}), {"'loss' is taken"});
+  check_error(with(Huber{}, {{"val_samples", Huber{}}}), {"'val_samples' is taken"});
+  check_error(with(Huber{}, {{"val_fit", Huber{}}, {"fit", Huber{}}}), {"'fit' is taken"});
+  check_error(with(Huber{}, {{"weft_fit", Huber{}}}), {"'weft_fit' is taken"});
   check_error([] { Loss::named("hinge"); }, {"'hinge'", "huber"});
   check_error([] { Loss::named("mse", 0.1); }, {"no labels to smooth"});
 }

@@ -25,6 +25,36 @@ TEST_CASE("hooks come in order, on a copy of the callback unless it is given by 
   CHECK(copied.text.empty());
 }
 
+struct GenericHooks {
+  void after_step(auto& /*run*/) { ++steps; }
+  void on_epoch_end(Run& /*run*/, const auto& epoch) { last_epoch = epoch.epoch; }
+
+  int64_t steps = 0;
+  int64_t last_epoch = 0;
+};
+
+TEST_CASE("a hook may be a template") {
+  GenericHooks hooks;
+  compile(Scale(), scale_options()).fit(ones_to_zeros(2), quietly(2, {std::ref(hooks)}));
+  CHECK(hooks.steps == 4);
+  CHECK(hooks.last_epoch == 2);
+}
+
+struct FromKeras : Diary {
+  void on_train_end(Run& /*run*/) {}
+};
+static_assert(weft::detail::HasForeignHook<FromKeras> && !weft::detail::HasForeignHook<Diary>);
+
+TEST_CASE("a checkpoint refuses settings whose names are Weft's") {
+  for (const std::string name : {"batch", "weft_later"}) {
+    const TempDir folder;
+    const Checkpoint checkpoint{.folder = folder.path(), .settings = {{name, "1"}}};
+    check_error(
+        [&] { compile(Scale(), scale_options()).fit(ones_to_zeros(2), quietly(1, {checkpoint})); },
+        {name, "another name"});
+  }
+}
+
 TEST_CASE("a callback sets the rate of the next step, and sees the running metrics") {
   Trainer trainer = compile(Scale(), scale_options(0.5));
   std::vector<double> losses;

@@ -43,6 +43,28 @@ TEST_CASE("stopped after step 7 of 10 and resumed, a run is identical with any n
   }
 }
 
+TEST_CASE("a run goes on from its own files, without the code that it started from") {
+  const TempDir folder;
+  const auto fit = [&](const nn::Module& model, TrainOptions options, const std::string& run,
+                       int64_t epochs) {
+    options.devices = cnn_options().devices;
+    compile(model, options)
+        .fit(images(20, 1), quietly(epochs, {Checkpoint{.folder = folder / run, .resume = true},
+                                             StepDecay{.factor = 0.5, .after_epochs = {1}}}));
+  };
+  TrainOptions options = cnn_options();
+  options.optimizer = Adam{};
+  options.preprocessing.featurewise_std_normalization = true;
+  fit(small_cnn(), options, "unbroken", 4);
+  fit(small_cnn(), options, "loaded", 1);
+  for (const std::string file : {"model.weft", "best.weft", "model.weft"}) {
+    auto [model, stored] = load_model(folder / ("loaded/" + file));
+    stored.seed = options.seed;
+    fit(model, stored, "loaded", run_status(folder / "loaded").epochs + 1);
+  }
+  CHECK(final_state(folder / "loaded") == final_state(folder / "unbroken"));
+}
+
 TEST_CASE("resumed on another number of devices, a run continues the same") {
   const TempDir folder;
   const History unbroken = fit_cnn(cnn_options(1), folder / "unbroken", 0);

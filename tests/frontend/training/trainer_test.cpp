@@ -154,6 +154,15 @@ TEST_CASE("a model with device scopes loads on one device") {
   CHECK(load_model(folder / "model.weft").model(ones({1, 1})).eval().item() == 3);
 }
 
+TEST_CASE("a model is not saved under another format's name") {
+  const TempDir folder;
+  const Trainer trainer = compile(Scale(), {.input = {1}, .loss = MeanSquaredError{}});
+  for (const std::string name : {"m.keras", "m.ONNX", "m.weights.h5", "m.safetensors"}) {
+    check_error([&] { trainer.save(folder / name); }, {name, "export_model"});
+    CHECK_FALSE(std::filesystem::exists(folder / name));
+  }
+}
+
 TEST_CASE("a model file that lacks a part is refused") {
   const TempDir folder;
   const std::string path = folder / "model.weft";

@@ -144,6 +144,8 @@ TEST_CASE("stored preprocessing comes back equal") {
     store_preprocessing(preprocessing, members);
     CHECK(stored_preprocessing(members) == preprocessing);
   }
+  members["preprocessing.json"].insert(1, "\"sharpen\": 2,");
+  check_error([&] { stored_preprocessing(members); }, {"unknown setting 'sharpen'"});
   members["preprocessing.json"] = "{\"input\": 3";
   check_error([&] { stored_preprocessing(members); }, {"preprocessing.json is damaged"});
   store_preprocessing({}, members);

@@ -72,7 +72,7 @@ Written GraphWriter::any(const ir::Value& value) {
     const ir::OriginScope scope(value->origin);
     const std::vector<Written> results = write_op(*value.node(), *this);
     if (value.index() >= results.size()) {
-      fail("{}ONNX has no op for {}, which comes from a gradient; export a model that takes none",
+      fail("{}Weft cannot write {} as ONNX; export a model without it, or without its gradients",
            message_prefix(value->origin), value->def().name);
     }
     for (size_t i = 0; i < results.size(); ++i) written_[ir::Value(value.node(), i)] = {results[i]};
