@@ -71,7 +71,7 @@ std::string GraphOutline::first_missing_from(const GraphOutline& other) const {
 }
 
 std::string GraphOutline::fingerprint() const {
-  return fmt::format("#{:08x}", std::accumulate(meanings_.begin(), meanings_.end(), uint32_t{0}));
+  return fmt::format("#{:016x}", std::accumulate(meanings_.begin(), meanings_.end(), size_t{0}));
 }
 
 std::map<std::string, GraphOutline> outlines_of(const ModelDefinition& definition) {
