@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <cstdlib>
 
 #include "weft/runtime/files/output_file.h"
 #include "weft/runtime/files/reader.h"
@@ -44,8 +43,8 @@ void check_writable(const fs::path& path) {
 // Only an attempt knows of quotas, and of what is kept for root.
 void check_room(const fs::path& folder, int64_t bytes) {
   const WriteSignalsMuted muted;
-  std::string name = folder / ".weft-XXXXXX";
-  const int descriptor = mkostemp(name.data(), O_CLOEXEC);
+  const fs::path name = folder / OutputFile::unfinished_name();
+  const int descriptor = open(name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
   if (descriptor < 0) fail_io("write to", folder, errno);
   unlink(name.c_str());
   const int code = fallocate(descriptor, 0, 0, bytes) == 0 ? 0 : errno;

@@ -47,8 +47,7 @@ OutputFile::OutputFile(const fs::path& path, Access access) : path_(path) {
   // Nor must a symbolic link: the file that it names is.
   target_ = fs::exists(old) ? fs::canonical(path, error) : fs::absolute(path, error);
   if (error) fail_io("write", path, error.value());
-  temporary_ = target_.parent_path() / fmt::format("{}{:08x}{}", kUnfinishedPrefix,
-                                                   std::random_device{}(), kUnfinishedSuffix);
+  temporary_ = target_.parent_path() / unfinished_name();
   file_.reset(std::fopen(temporary_.c_str(), "wbxe"));
   require(file_ != nullptr);
   if (fs::exists(old)) fs::permissions(temporary_, old.permissions(), error);
@@ -96,6 +95,10 @@ void OutputFile::commit() {
   require(std::rename(temporary_.c_str(), target_.c_str()) == 0);
   temporary_.clear();
   sync_folder(target_.parent_path());
+}
+
+std::string OutputFile::unfinished_name() {
+  return fmt::format("{}{:08x}{}", kUnfinishedPrefix, std::random_device{}(), kUnfinishedSuffix);
 }
 
 bool OutputFile::is_unfinished(std::string_view name) {

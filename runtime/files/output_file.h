@@ -44,7 +44,9 @@ class OutputFile {
   void sync();
   void commit();
 
-  /// Whether this is the name of what an OutputFile leaves if its process is killed.
+  /// A new name for a file that the next run may remove, should this process be killed.
+  static std::string unfinished_name();
+  /// Whether it is such a name.
   static bool is_unfinished(std::string_view name);
 
  private:

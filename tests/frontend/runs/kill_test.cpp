@@ -4,6 +4,7 @@
 #include "process.h"
 #include "runs.h"
 #include "weft/runtime/files/program_file.h"
+#include "weft/support/text.h"
 
 namespace weft::testing::runs {
 namespace {
@@ -35,7 +36,7 @@ struct Job {
     INFO(last.err);
     REQUIRE(last.exit_code == 0);
     CHECK(last.out == unbroken.out);
-    CHECK(files_in(folder) == files_in(files / "unbroken"));
+    CHECK(join(files_in(folder), " ") == join(files_in(files / "unbroken"), " "));
     CHECK(log_without_times(folder) == log_without_times(files / "unbroken"));
     for (const std::string model : {"/model.weft", "/best.weft"}) {
       const bool is_identical = read_file(folder + model) == read_file(files / "unbroken" + model);

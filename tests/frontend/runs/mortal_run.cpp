@@ -1,7 +1,7 @@
 // mortal_run JOB FOLDER FATE N: starts or resumes the run of JOB's program, model and data, and
 // prints its history. It links just the runtime, so it starts at once. Its FATE is one of:
 //   lives    to the end
-//   write    SIGKILL just before its Nth sync or rename
+//   write    SIGKILL just before its Nth sync, rename or unlink
 //   timer    SIGKILL N microseconds after it begins to train
 //   ctrl-c   two SIGINTs in step N
 #include <fcntl.h>
@@ -73,6 +73,9 @@ extern "C" int fsync(int /*descriptor*/) { return count_write(), 0; }
 extern "C" int fdatasync(int /*descriptor*/) { return count_write(), 0; }
 extern "C" int rename(const char* from, const char* to) noexcept {
   return count_write(), renameat(AT_FDCWD, from, AT_FDCWD, to);
+}
+extern "C" int unlink(const char* path) noexcept {
+  return count_write(), unlinkat(AT_FDCWD, path, 0);
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
 
