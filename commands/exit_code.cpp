@@ -7,6 +7,7 @@
 #include <new>
 
 #include "weft/runtime/ranks/collectives.h"
+#include "weft/runtime/ranks/ranks.h"
 #include "weft/support/error.h"
 #include "weft/support/message.h"
 
@@ -33,6 +34,12 @@ void guard_outputs() {
 
 int exit_code_of(const std::function<void()>& run) {
   guard_outputs();
+  try {
+    this_rank();  // It can refuse the environment, and reporting any other failure needs it.
+  } catch (const Error& error) {
+    print_message(error.what());
+    return kUserCanFix;
+  }
   try {
     run();
     return kDone;

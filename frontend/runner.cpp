@@ -130,7 +130,9 @@ void write_runner(const nn::Module& model, const TrainOptions& options, const st
 
 void write_runner(const Trainer& trainer, const std::string& path, const RunnerOptions& wish) {
   auto [model, options] = recipe_of(trainer);
-  if (!wish.gpu_counts.empty() || !wish.cpu_counts.empty()) options.devices.clear();
+  if (!wish.gpu_counts.empty() || !wish.cpu_counts.empty() ||
+      (!wish.gpu_architectures.empty() && !wants_gpus(options.devices)))
+    options.devices.clear();
   write_runner(model, options, path, wish);
 }
 

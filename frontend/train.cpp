@@ -14,12 +14,19 @@ using namespace frontend;
 
 namespace {
 
+/// What a trainer was compiled from, but does not save.
+struct Unsaved {
+  TrainOptions options;
+  runtime::ModelDefinition pinned_graphs;
+};
+
 /// `options` with those settings of `given` that a `.weft` file does not hold, but for debugging's.
 TrainOptions with_unsaved(TrainOptions options, const TrainOptions& given) {
   options.phases = given.phases;
   options.devices = given.devices;
   options.memory = given.memory;
   options.precision = given.precision;
+  options.loss_scaling.enabled = given.loss_scaling.enabled;
   options.seed = given.seed;
   options.inference_only = given.inference_only;
   options.host = given.host;
@@ -31,7 +38,7 @@ TrainOptions with_unsaved(TrainOptions options, const TrainOptions& given) {
 }  // namespace
 
 Trainer compile(const nn::Module& model, const TrainOptions& options) {
-  auto [graphs, info, cells] = trace_job(model, options);
+  auto [graphs, info, cells, pinned_graphs] = trace_job(model, options);
   Executable executable = Compilation::of(options, options.batch, rank_count()).build(graphs);
   store_batch(executable.program.batch, info.model);
   executable.program.training = std::move(info);
@@ -42,7 +49,7 @@ Trainer compile(const nn::Module& model, const TrainOptions& options) {
     refit(*compiler, session, arithmetic);
   };
   live.checked_copy = [compiler](auto& session) { return checked_copy(*compiler, session); };
-  live.unsaved_options = with_unsaved({}, options);
+  live.unsaved = Unsaved{with_unsaved({}, options), std::move(pinned_graphs)};
   return trainer;
 }
 
@@ -51,9 +58,10 @@ Recipe recipe_of(const Trainer& trainer) {
   runtime::ModelView view = live.view();
   std::map<std::string, Array> state;
   for (const auto& [name, source] : view.weights) state[name] = trainer.state(name);
+  const auto& unsaved = std::any_cast<const Unsaved&>(live.unsaved);
+  for (const auto& [member, text] : unsaved.pinned_graphs) view.definition[member] = text;
   Recipe recipe = recipe_in(std::move(view.definition), std::move(state));
-  if (const auto* unsaved = std::any_cast<TrainOptions>(&live.unsaved_options))
-    recipe.options = with_unsaved(recipe.options, *unsaved);
+  recipe.options = with_unsaved(recipe.options, unsaved.options);
   return recipe;
 }
 

@@ -88,8 +88,9 @@ Recipe load_model(const std::string& path);
 /// As `load_model`, but each large weight stays in the file, which is kept open, until its value is
 /// needed. Damage to it shows only then. `plan` needs none, and `compile` takes one at a time.
 Recipe open_model(const std::string& path);
-/// A copy of all that the trainer would save now, with the other options that it was compiled with.
-/// Unlike its model, that includes what `fit` learned of the data, such as class names.
+/// A copy of all that the trainer would save now, so with what `fit` learned of the data, such as
+/// class names. It keeps the device scopes and all options but `debug`, and starts in the first
+/// phase.
 Recipe recipe_of(const Trainer& trainer);
 
 }  // namespace weft

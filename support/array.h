@@ -73,8 +73,9 @@ class Array {
   std::span<const std::byte> bytes() const& { return {data_.get(), byte_count()}; }
   detail::OwningSpan<std::byte> bytes() && { return {bytes(), data_}; }
 
-  /// The elements, likewise. Throws unless `T` is the array's element type. Those of a temporary
-  /// keep it alive, so `for (float v : trainer.predict(x).values<float>())` is safe.
+  /// The elements, likewise. Throws unless `T` is the array's element type. For a temporary, the
+  /// result itself keeps them alive, so `for (float v : trainer.predict(x).values<float>())` is
+  /// safe.
   template <class T>
   std::span<T> values() & {
     require_dtype(dtype_of<T>());
@@ -125,3 +126,7 @@ std::string to_string(const Array& array);
 std::ostream& operator<<(std::ostream& out, const Array& array);
 
 }  // namespace weft
+
+/// So that algorithms take it as they take a span.
+template <class T>
+inline constexpr bool std::ranges::enable_borrowed_range<weft::detail::OwningSpan<T>> = true;

@@ -121,8 +121,7 @@ class EntryPoints {
     if (!may_have_gradients(loss.value(), weights)) {
       fail(
           "the loss has no gradient for any weight, so nothing would be learned; compute it from "
-          "the "
-          "predictions without `stop_gradient`, `argmax` or a comparison on the way");
+          "the predictions without `stop_gradient`, `argmax` or a comparison on the way");
     }
     Tensors results = scales_ ? scaled_gradients(loss, weights) : gradients(loss, weights);
     results.push_back(loss);

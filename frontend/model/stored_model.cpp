@@ -36,6 +36,12 @@ Values assignments_of(const Graph& graph) {
   return assignments;
 }
 
+bool is_pinned(const Graph& graph) {
+  return std::ranges::any_of(graph.nodes(), [](const NodePtr& node) {
+    return !node->origin.device.empty() || (node->region && is_pinned(*node->region));
+  });
+}
+
 Graph unpinned(const Graph& graph) {
   return rewrite(graph, [](const NodePtr& node, Values operands) {
     const OriginScope scope(origin_on(""));
@@ -57,6 +63,13 @@ Module objectives_of(const ModelGraphs& graphs) {
     for (const Graph& metric : objective.metrics) add(metric, metric.outputs());
   }
   return module;
+}
+
+/// By their members' names.
+std::map<std::string, Module> stored_graphs_of(const ModelGraphs& graphs) {
+  std::map<std::string, Module> modules{{kForward, {graphs.forward}}, {kUpdate, {graphs.update}}};
+  if (!graphs.objectives.empty()) modules[kLoss] = objectives_of(graphs);
+  return modules;
 }
 
 Preprocessing checked(Preprocessing preprocessing, const ModelGraphs& graphs) {
@@ -233,15 +246,20 @@ Recipe read_model(runtime::OpenModelFile file, const std::string& path) {
 
 }  // namespace
 
+runtime::ModelDefinition pinned_graphs_of(const ModelGraphs& graphs) {
+  runtime::ModelDefinition texts;
+  for (const auto& [member, module] : stored_graphs_of(graphs)) {
+    if (std::ranges::any_of(module, is_pinned)) texts[member] = to_string(module);
+  }
+  return texts;
+}
+
 runtime::ModelDefinition definition_of(const ModelGraphs& graphs, const TrainOptions& options) {
-  const auto text = [](Module module) {
+  runtime::ModelDefinition definition{{kAccumulate, fmt::format("{}\n", options.accumulate)}};
+  for (auto& [member, module] : stored_graphs_of(graphs)) {
     std::ranges::transform(module, module.begin(), unpinned);
-    return to_string(module);
-  };
-  runtime::ModelDefinition definition{{kForward, text({graphs.forward})},
-                                      {kUpdate, text({graphs.update})},
-                                      {kAccumulate, fmt::format("{}\n", options.accumulate)}};
-  if (!graphs.objectives.empty()) definition[kLoss] = text(objectives_of(graphs));
+    definition[member] = to_string(module);
+  }
   runtime::store_preprocessing(checked(options.preprocessing, graphs), definition);
   return definition;
 }

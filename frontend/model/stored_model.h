@@ -9,6 +9,8 @@ namespace weft::frontend {
 /// are left out, so that the file runs on any machine. Throws if the preprocessing does not suit
 /// the model.
 runtime::ModelDefinition definition_of(const ModelGraphs& graphs, const TrainOptions& options);
+/// Those of its members that have device scopes, with the scopes left in.
+runtime::ModelDefinition pinned_graphs_of(const ModelGraphs& graphs);
 /// Adds the batch size, which is not known until the model has been fitted to its memory.
 void store_batch(int64_t batch, runtime::ModelDefinition& definition);
 

@@ -23,7 +23,8 @@ TracedJob trace_job(const nn::Module& model, const TrainOptions& options) {
     if (variable.state()->belongs_to_optimizer) cells[name] = cells[name]->clone();
   }
   if (scales_loss(options)) cells.merge(loss_scale_cells(options.loss_scaling));
-  return {entry_points(graphs, options), std::move(info), std::move(cells)};
+  return {entry_points(graphs, options), std::move(info), std::move(cells),
+          pinned_graphs_of(graphs)};
 }
 
 }  // namespace weft::frontend

@@ -12,6 +12,7 @@ struct TracedJob {
   ir::Module entry_points;
   runtime::TrainingInfo training;  ///< Its model lacks the batch size.
   runtime::StateCells state;  ///< The model's own weights, and a copy of the optimizer's state.
+  runtime::ModelDefinition pinned_graphs;  ///< See `pinned_graphs_of`.
 };
 
 TracedJob trace_job(const nn::Module& model, const TrainOptions& options);

@@ -44,7 +44,8 @@ std::vector<runtime::MetricTerm> metric_terms(const ModelGraphs& graphs) {
     if (!name.starts_with(runtime::names::kReservedPrefix) && taken.insert(name).second &&
         taken.insert("val_" + name).second)
       return;
-    fail("the name '{0}' is taken; give this metric another, as in `{{\"my_{0}\", f}}`", name);
+    fail("the name '{0}' is taken; rename the metric, as in `{{\"my_{0}\", f}}`, or its output",
+         name);
   };
   // What a report holds besides metrics.
   for (const char* key : {"epoch", "step", "samples", "seconds", "skipped_steps", "loss_scale",

@@ -19,13 +19,16 @@ class NameSettler {
     collect(graph);
     // Names that the user may already rely on go first.
     for (const LayerName* layer : layers_) {
-      if (layer->base.empty()) names_[layer] = take_name(layer->text, taken_);
+      if (layer->base.empty() && taken_.try_emplace(layer->text).second)
+        names_[layer] = layer->text;
     }
     taken_.merge(unowned_);
     for (LayerName* layer : layers_) {
-      if (layer->base.empty()) continue;
-      *layer = {take_name(layer->base, taken_)};
-      names_[layer] = layer->text;
+      if (!layer->base.empty()) {
+        *layer = {take_name(layer->base, taken_)};
+        names_[layer] = layer->text;
+      }
+      if (names_[layer].empty()) names_[layer] = take_name(layer->text, taken_);
     }
   }
 

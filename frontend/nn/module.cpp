@@ -219,7 +219,7 @@ void Module::set_learning_rate_factor(double factor, const std::string& path) co
   if (path.empty()) state_->settings.push_back(setting);
 }
 
-const std::string& Module::name() const { return state_->name->text; }
+std::string Module::name() const { return state_->name->text; }
 
 void Module::set_name(const std::string& name) const {
   check_name(name);

@@ -44,8 +44,9 @@ class Module {
   Tensors call(const TensorList& inputs, Here where = Here::current()) const;
 
   /// Unless set, the first module or Model to use the layer names it after its class: "dense",
-  /// "dense_1", ... In one that has another layer of this name, it gets such a number too.
-  const std::string& name() const;
+  /// "dense_1", ... In one that has another layer of this name, it gets such a number too. Until
+  /// then it is empty or, after a call outside any module, provisional.
+  std::string name() const;
   void set_name(const std::string& name) const;
 
   /// The weights, those of inner layers too, by path. They exist from the first call.

@@ -43,7 +43,8 @@ class Hooks {
 // A hook is found by its name, so that one with the wrong parameters fails to compile. A template
 // or an overloaded one has no address, and is found by a call.
 template <class T>
-concept HasLoad = requires { &T::load; } || requires(T& own) { own.load(CallbackState{}); };
+concept HasLoad =
+    requires { &T::load; } || requires(T& own, const CallbackState& state) { own.load(state); };
 template <class T>
 concept HasOnBegin =
     requires { &T::on_begin; } || requires(T& own, Run& run) { own.on_begin(run); };
@@ -61,8 +62,8 @@ template <class T>
 concept HasSave =
     requires { &T::save; } || requires(T& own, CallbackState& state) { own.save(state); };
 template <class T>
-concept HasOnEnd =
-    requires { &T::on_end; } || requires(T& own, Run& run) { own.on_end(run, Ending{}); };
+concept HasOnEnd = requires { &T::on_end; } ||
+                   requires(T& own, Run& run, Ending ending) { own.on_end(run, ending); };
 
 template <class T>
 concept HasHook =

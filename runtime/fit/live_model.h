@@ -43,8 +43,8 @@ class LiveModel {
   std::function<void(std::shared_ptr<Session>&, const Arithmetic&)> refit;
   /// A second session on the same devices, with a copy of the state, that checks numerics.
   std::function<std::shared_ptr<Session>(Session&)> checked_copy;
-  /// Those of the compiler's options that a `.weft` file does not hold.
-  std::any unsaved_options;
+  /// What the compiler needs, besides a `.weft` file, to make this model again.
+  std::any unsaved;
 
  private:
   std::shared_ptr<Session> session_;

@@ -1,5 +1,6 @@
 #include <filesystem>
 
+#include "environment.h"
 #include "weft_command.h"
 
 namespace weft::testing {
@@ -69,4 +70,11 @@ TEST_CASE("a job skips passes, and dumps its assembly") {
 }
 
 }  // namespace
+TEST_CASE("a switch in the environment takes only 0 and 1") {
+  for (const std::string name : {"WEFT_NO_RANKS", "WEFT_DUMP_ASSEMBLY", "WEFT_GUARD_ARENAS"}) {
+    const EnvironmentScope scope(name, "false");
+    check_refused({"plan", "zoo:bilstm", "--devices", "cpu"}, {name + " is 'false'", "0 or 1"});
+  }
+}
+
 }  // namespace weft::testing

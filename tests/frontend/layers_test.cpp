@@ -182,6 +182,9 @@ TEST_CASE("a layer keeps the name that its first Model gave it, unless another h
   const nn::Model both(x, stranger(a));
   CHECK(both.variable("dense/kernel").is_same(left.variable("kernel")));
   CHECK(both.variable("dense_1/kernel").is_same(stranger.variable("kernel")));
+  const nn::Model all(x, right(stranger(a)));
+  CHECK(all.variable("dense_1/kernel").is_same(right.variable("kernel")));
+  CHECK(all.variable("dense_2/kernel").is_same(stranger.variable("kernel")));
 
   const nn::Dense named = dense("dense");
   CHECK(nn::Model(x, named(dense()(x))).variable("dense/kernel").is_same(named.variable("kernel")));

@@ -50,6 +50,7 @@ TEST_CASE("the elements of a temporary array keep it alive") {
   const auto bytes = make().bytes();
   CHECK_FALSE(watched.expired());
   CHECK(bytes.size() == 4);
+  CHECK(*std::ranges::max_element(make().values<float>()) == 7);
 }
 
 TEST_CASE("conversion to integers truncates and saturates") {

@@ -84,13 +84,6 @@ TEST_CASE("the last dump gives the places that the program uses") {
   check(Placed(), spread);
 }
 
-TEST_CASE("a switch in the environment takes only 0 and 1") {
-  for (const std::string name : {"WEFT_DUMP_ASSEMBLY", "WEFT_GUARD_ARENAS"}) {
-    const EnvironmentScope scope(name, "false");
-    check_error([] { plan(small_cnn(), small_cnn_options(1)); }, {name + " is 'false'", "0 or 1"});
-  }
-}
-
 TEST_CASE("the environment turns dumps on, and each compile gets a folder") {
   const TempDir folder;
   const EnvironmentScope scope({{"WEFT_DUMP_IR", folder.path()},

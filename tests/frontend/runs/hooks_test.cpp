@@ -28,10 +28,13 @@ TEST_CASE("hooks come in order, on a copy of the callback unless it is given by 
 struct GenericHooks {
   void after_step(auto& /*run*/) { ++steps; }
   void on_epoch_end(Run& /*run*/, const auto& epoch) { last_epoch = epoch.epoch; }
+  void load(auto& /*state*/) {}
+  void on_end(Run& /*run*/, auto& /*ending*/) {}
 
   int64_t steps = 0;
   int64_t last_epoch = 0;
 };
+static_assert(weft::detail::HasLoad<GenericHooks> && weft::detail::HasOnEnd<GenericHooks>);
 
 TEST_CASE("a hook may be a template") {
   GenericHooks hooks;

@@ -154,6 +154,24 @@ TEST_CASE("a model with device scopes loads on one device") {
   CHECK(load_model(folder / "model.weft").model(ones({1, 1})).eval().item() == 3);
 }
 
+TEST_CASE("a trainer's recipe keeps its device scopes and its loss scaling") {
+  const nn::Dense head(2);
+  const nn::Sequential net{nn::Dense(4), nn::Lambda([&](const Tensor& x) {
+                             const DeviceScope scope("cpu:1");
+                             return head(x);
+                           })};
+  Trainer trainer = compile(net, {.input = {3},
+                                  .loss = MeanSquaredError{},
+                                  .devices = "cpu:0,1",
+                                  .loss_scaling = {.enabled = true, .scale = 8}});
+  const auto [model, options] = recipe_of(trainer);
+  const Trainer again = compile(model, options);
+  CHECK(again.state("optimizer/loss_scale").item() == 8);
+  CHECK(again.weights() == trainer.weights());
+  for (const size_t device : {0, 1})
+    CHECK(again.plan().devices[device].total_bytes == trainer.plan().devices[device].total_bytes);
+}
+
 TEST_CASE("a model is not saved under another format's name") {
   const TempDir folder;
   const Trainer trainer = compile(Scale(), {.input = {1}, .loss = MeanSquaredError{}});
