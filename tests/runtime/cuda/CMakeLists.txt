@@ -8,6 +8,7 @@ endif()
 
 # With NVIDIA's own cuDNN, from beside its header or from wherever a job would find it.
 weft_test(cudnn_plans SOURCES cudnn_plans_test.cpp LINK weft::weft weft_kernels)
+weft_allow_leaks(cudnn_plans) # cuDNN's own. Weft's descriptors are watched on the simulator.
 target_include_directories(cudnn_plans_test SYSTEM PRIVATE ${WEFT_CUDA_INCLUDE_DIRS})
 find_library(WEFT_CUDNN_LIBRARY libcudnn.so.9 HINTS ${WEFT_cudnn_DIR}/.. PATH_SUFFIXES lib64 lib)
 if(WEFT_CUDNN_LIBRARY)
